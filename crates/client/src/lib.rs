@@ -10,6 +10,6 @@ pub mod wire;
 
 pub use agent::Agent;
 pub use connect::{binary, set_binary};
-pub use deskhand_core::Cancel;
+pub use deskhand_protocol::Cancel;
 pub use paths::Paths;
 pub use person::Person;

@@ -6,9 +6,9 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use deskhand_core::Store;
 use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
+use deskhand_store::Store;
 use rustix::process::geteuid;
 
 /// A socket's whole path must fit in about 100 bytes.

@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 use crate::clients::Client;
 use crate::describe::Record;
 use crate::platform::Platform;
-use crate::policy::Policy;
 use crate::view::View;
 use crate::{Budget, Cancel, Engine};
+use deskhand_store::Policy;
 
 /// An agent's connection. Dropping it ends the observations and grants that were its alone.
 pub struct Agent {
@@ -60,7 +60,7 @@ impl Agent {
 
     fn answer(&self, tool: &str, request: Result<Request>, cancel: &Cancel) -> Reply {
         let started = Instant::now();
-        let budget = Budget::new(Duration::ZERO, cancel.clone());
+        let budget = Budget::new(Duration::ZERO, cancel.clone(), crate::Clock::default());
         let known = table::tools().iter().find(|spec| spec.name == tool);
         let record = RefCell::new(Record::new(known.map_or("unknown", |spec| &spec.name)));
         let mut call = Call { engine: &self.presence.0, client: &self.client, budget, record };
@@ -74,8 +74,8 @@ impl Agent {
 }
 
 impl<'a> Call<'a> {
-    pub fn platform(&self) -> &'a dyn Platform {
-        &*self.engine.platform
+    pub fn platform(&self) -> &'a Platform {
+        &self.engine.platform
     }
 
     fn run(&mut self, request: &Request) -> Result<Reply> {
@@ -106,7 +106,10 @@ impl<'a> Call<'a> {
         }
         self.budget.check()?;
         self.engine.require_running()?;
-        let permissions = self.platform().health()?;
+        if self.platform().session.is_locked(&self.budget)? {
+            return Err(Error::new(Code::Disabled, "The screen is locked. Ask the person to unlock it."));
+        }
+        let permissions = self.platform().session.permissions()?;
         self.engine.require_live(&policy)?;
         match permissions.iter().find(|permission| permission.required && !permission.granted) {
             Some(missing) => Err(Error::new(
@@ -152,7 +155,7 @@ impl<'a> Call<'a> {
         }
         let pictured = reply.observation.as_ref().filter(|_| !reply.images.is_empty());
         engine.feed.call(CallRecord {
-            at: crate::timestamp(),
+            at: deskhand_store::timestamp(),
             agent: self.client.name.clone(),
             summary: record.summary(),
             outcome: reply.error.as_ref().map_or_else(|| "ok".into(), text::outcome),

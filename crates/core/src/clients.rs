@@ -7,8 +7,8 @@ use deskhand_protocol::wire::{AgentHello, Owner};
 use deskhand_protocol::{Access, App};
 use parking_lot::Mutex;
 
-use crate::ledger::Ledger;
-use crate::policy::{Grant, typed_rules};
+use crate::observation::ObservationStore;
+use deskhand_store::{Grant, typed_rules};
 
 /// CLI owners outlive their connections, so their number is bounded. The one unused longest goes first.
 const MAX_CLI_OWNERS: usize = 32;
@@ -22,7 +22,7 @@ pub(crate) struct Client {
     pub reactivate: bool,
     pub zoom_only_looks: bool,
     pub grants: Mutex<Vec<Grant>>,
-    pub ledger: Mutex<Ledger>,
+    pub observations: Mutex<ObservationStore>,
 }
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Client {
             reactivate: hello.reactivate,
             zoom_only_looks: hello.zoom_only_looks,
             grants: Mutex::new(rules.map(|rule| Grant { rule, access: Access::Control }).collect()),
-            ledger: Mutex::default(),
+            observations: Mutex::default(),
         })
     }
 }
@@ -70,7 +70,7 @@ impl Clients {
     }
 
     pub fn cli_has_live_observation(&self, ttl: Duration) -> bool {
-        self.cli.lock().iter().any(|(_, client)| client.ledger.lock().is_live(ttl))
+        self.cli.lock().iter().any(|(_, client)| client.observations.lock().is_live(ttl))
     }
 
     /// Lowers every client's own grants for an app to at most `access`. Returns whether any was higher.

@@ -4,7 +4,7 @@ use deskhand_protocol::keys::{Chord, Key, Modifier, parse_keys};
 use deskhand_protocol::text::{excerpt, printable, quote};
 use deskhand_protocol::{Action, App, Button, Place, Request, Target, WindowId};
 
-use crate::ledger::Seen;
+use crate::observation::Observation;
 
 /// How much a line may tell.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,7 @@ impl Record {
         }
     }
 
-    pub fn action(&mut self, action: &Action, seen: Option<&Seen>) {
+    pub fn action(&mut self, action: &Action, seen: Option<&Observation>) {
         let line = |detail| {
             let steps: Vec<_> = action.steps().iter().map(|each| step(each, seen, detail)).collect();
             if matches!(action, Action::Batch(_)) {
@@ -75,7 +75,7 @@ impl Record {
     }
 }
 
-fn place(at: &Place, seen: Option<&Seen>, detail: Detail) -> String {
+fn place(at: &Place, seen: Option<&Observation>, detail: Detail) -> String {
     let label = |name: &str| {
         if detail == Detail::Audit || name.is_empty() {
             String::new()
@@ -101,7 +101,7 @@ fn place(at: &Place, seen: Option<&Seen>, detail: Detail) -> String {
 }
 
 /// One step. Everything in it is escaped.
-pub(crate) fn step(action: &Action, seen: Option<&Seen>, detail: Detail) -> String {
+pub(crate) fn step(action: &Action, seen: Option<&Observation>, detail: Detail) -> String {
     let typed = |text: &str| {
         if detail == Detail::Prompt { quote(text) } else { format!("{} characters", text.chars().count()) }
     };

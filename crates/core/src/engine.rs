@@ -5,8 +5,6 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use deskhand_protocol::person::Question;
-use deskhand_protocol::settings::Settings;
 use deskhand_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
@@ -15,13 +13,13 @@ use crate::clients::Clients;
 use crate::feed::Feed;
 use crate::guard::Trail;
 use crate::platform::{Held, Platform, Signal};
-use crate::policy::{Grant, Policy};
+use crate::policy::Known;
 use crate::queue::Queue;
 use crate::settle::Animated;
-use crate::store::Sources;
-use crate::supervisor::{Stops, Supervisor};
+use crate::supervisor::Supervisor;
 use crate::view::View;
 use crate::{Budget, Cancel, Store};
+use deskhand_store::{Grant, Policy};
 
 /// What only the program around the engine can do.
 pub trait Host: Send + Sync {
@@ -49,7 +47,7 @@ impl Host for () {
 }
 
 pub struct Engine {
-    pub(crate) platform: Arc<dyn Platform>,
+    pub(crate) platform: Platform,
     pub(crate) host: Box<dyn Host>,
     pub(crate) store: Store,
     pub(crate) supervisor: Supervisor,
@@ -62,22 +60,12 @@ pub struct Engine {
     /// Why the last line of the audit log could not be written.
     pub(crate) audit_failure: Mutex<Option<Error>>,
     epoch: AtomicU64,
-    known: Mutex<Known>,
+    pub(crate) known: Mutex<Known>,
     closing: Cancel,
 }
 
-/// What was last read from disk.
-#[derive(Default)]
-struct Known {
-    policy: Option<(Sources, Result<Arc<Policy>>)>,
-    last_good: Option<Arc<Policy>>,
-    stops: Stops,
-    /// The open question about a widened config, and the settings that it shows.
-    question: Option<(String, Settings)>,
-}
-
 impl Engine {
-    pub fn new(platform: Arc<dyn Platform>, store: Store, host: Box<dyn Host>) -> Arc<Self> {
+    pub fn new(platform: Platform, store: Store, host: Box<dyn Host>) -> Arc<Self> {
         let engine = Arc::new_cyclic(|engine: &Weak<Self>| {
             let engine = engine.clone();
             let sink =
@@ -114,7 +102,7 @@ impl Engine {
     pub fn is_idle(&self) -> bool {
         !self.approvals.block_input()
             && !self.clients.cli_has_live_observation(self.last_good_policy().observation_ttl())
-            && !self.platform.is_needed()
+            && !self.platform.session.must_stay_running()
     }
 
     fn hear(&self, signal: Signal) {
@@ -139,66 +127,6 @@ impl Engine {
         self.epoch.fetch_add(1, SeqCst);
     }
 
-    /// The policy as the files have it now. Any change to it, and any stop, advances the epoch.
-    pub(crate) fn policy(&self) -> Result<Arc<Policy>> {
-        let mut known = self.known.lock();
-        let stops = self.supervisor.stops();
-        if std::mem::replace(&mut known.stops, stops) != stops {
-            self.advance();
-        }
-        let sources = self.store.sources();
-        let current =
-            |policy: &Result<Arc<Policy>>| policy.as_ref().map_or(true, |policy| policy.unsaved.is_none());
-        if let Some((_, policy)) =
-            known.policy.as_ref().filter(|(old, policy)| *old == sources && current(policy))
-        {
-            return policy.clone();
-        }
-        let policy = self.store.policy().map(Arc::new);
-        if known.policy.as_ref().is_none_or(|(_, old)| *old != policy) {
-            self.advance();
-            if let Ok(policy) = &policy {
-                self.raise_widening(&mut known, policy);
-                known.last_good = Some(policy.clone());
-            }
-            self.feed.changed();
-        }
-        known.policy = Some((sources, policy.clone()));
-        policy
-    }
-
-    /// For the person's side, which must work while the file is broken.
-    pub(crate) fn last_good_policy(&self) -> Arc<Policy> {
-        let fallback = || self.known.lock().last_good.clone();
-        self.policy()
-            .ok()
-            .or_else(fallback)
-            .unwrap_or_else(|| Arc::new(Policy::new(Settings::default(), None, None)))
-    }
-
-    fn raise_widening(&self, known: &mut Known, policy: &Policy) {
-        if let Some((id, _)) = known.question.take() {
-            self.approvals.close(&id);
-        }
-        let question = Question::Config { changes: policy.waiting.clone() };
-        if let Some(Ok(id)) =
-            (!policy.waiting.is_empty()).then(|| self.approvals.open("config file", question, None))
-        {
-            self.announce(&id);
-            known.question = Some((id, policy.file.clone()));
-        }
-    }
-
-    /// The settings that an approval is about, if it is about the config.
-    pub(crate) fn settings_asked(&self, approval_id: &str) -> Option<Settings> {
-        self.known
-            .lock()
-            .question
-            .as_ref()
-            .filter(|(id, _)| id == approval_id)
-            .map(|(_, settings)| settings.clone())
-    }
-
     pub(crate) fn announce(&self, approval_id: &str) {
         self.feed.changed();
         self.host.prompt(approval_id);
@@ -217,7 +145,7 @@ impl Engine {
 
     /// The desktop as it is now, with no question asked about who may look.
     pub(crate) fn view(&self, policy: Arc<Policy>, grants: Vec<Grant>, budget: &Budget) -> Result<View> {
-        let scene = self.platform.scene(budget)?;
+        let scene = self.platform.windows.scene(budget)?;
         Ok(View { scene, policy, grants, shielded: self.store.shielded() })
     }
 }

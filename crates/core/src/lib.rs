@@ -6,37 +6,34 @@ mod approvals;
 mod budget;
 mod call;
 mod clients;
+mod clock;
 mod describe;
 mod elements;
 mod engine;
 mod feed;
 mod guard;
 mod image;
-mod ledger;
 mod look;
+mod observation;
 mod person;
 pub mod platform;
 mod policy;
 mod queue;
 mod settle;
-mod store;
 mod supervisor;
 #[cfg(test)]
 mod tests;
 mod tools;
 mod view;
+mod warnings;
 
-pub use budget::{Budget, Cancel};
+pub use budget::Budget;
 pub use call::Agent;
-use deskhand_protocol::{Error, Result};
+pub use clock::Clock;
+use deskhand_protocol::{Cancel, Error, Result};
+use deskhand_store::Store;
 pub use engine::{Engine, Host};
 pub use person::Person;
-pub use store::{Shield, Store, replace as replace_file};
-
-/// Now, in RFC 3339 to the second.
-fn timestamp() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
-}
 
 /// An unguessable word, of five bits a character.
 fn random_id(length: usize) -> Result<String> {

@@ -3,16 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use deskhand_protocol::{
-    Code, Error, Observation, Observe, Page, Rect, Reply, Result, Role, Selector, Stale, State,
-};
+use deskhand_protocol::{Code, Error, Observe, Page, Rect, Reply, Result, Role, Selector, Stale, State};
 
 use crate::Budget;
 use crate::call::Call;
 use crate::elements::{self, Elements, Wanted};
 use crate::image::{self, Geometry};
-use crate::ledger::{Member, Recipe, Seen};
-use crate::platform::{Kind, Platform, Readable, Surface};
+use crate::observation::{Member, Observation, Recipe};
+use crate::platform::{Platform, Readable, Surface, SurfaceKind};
 use crate::queue::Turn;
 use crate::view::View;
 
@@ -34,7 +32,7 @@ pub(crate) struct Look<'a> {
     /// The ref of a text to read, and where to start.
     pub read: Option<(&'a str, usize)>,
     /// The observation from which the reply lists only the differences.
-    pub since: Option<&'a Seen>,
+    pub since: Option<&'a Observation>,
     /// An app excluded from screenshots is an error, rather than shown by its elements.
     pub needs_pixels: bool,
 }
@@ -67,17 +65,22 @@ impl Call<'_> {
 
     /// Observes, and makes that the owner's newest observation. `binds` says whether an action without
     /// an id may use it. With no `turn`, it waits for running input and starts over if more came meanwhile.
-    pub fn look(&self, look: &Look, turn: Option<&Turn>, binds: impl Fn(&Seen) -> bool) -> Result<Reply> {
+    pub fn look(
+        &self,
+        look: &Look,
+        turn: Option<&Turn>,
+        binds: impl Fn(&Observation) -> bool,
+    ) -> Result<Reply> {
         if turn.is_none() {
             self.await_rest(look.recipe)?;
         }
         let (seen, reply) = self.glance(look, turn)?;
-        let mut ledger = self.client.ledger.lock();
+        let mut observations = self.client.observations.lock();
         if look.region.is_none() {
-            ledger.unzoomed = Some((seen.window.clone(), seen.geometry));
+            observations.unzoomed = Some((seen.window.clone(), seen.geometry));
         }
         let bound = binds(&seen) && !self.client.is_cli;
-        ledger.record(Arc::new(seen), bound);
+        observations.record(Arc::new(seen), bound);
         Ok(reply)
     }
 
@@ -92,7 +95,7 @@ impl Call<'_> {
     }
 
     /// Observes without recording.
-    pub fn glance(&self, look: &Look, turn: Option<&Turn>) -> Result<(Seen, Reply)> {
+    pub fn glance(&self, look: &Look, turn: Option<&Turn>) -> Result<(Observation, Reply)> {
         let selector = Selector { window_id: look.recipe.window, ..Selector::default() };
         let (mut exclusive, mut retried, first) = (false, false, Instant::now());
         loop {
@@ -132,7 +135,7 @@ impl Call<'_> {
     }
 
     /// Asks the app and the window system. The reply lacks its observation as yet.
-    fn gather(&self, look: &Look, view: &View, window: &Surface, epoch: u64) -> Result<(Seen, Reply)> {
+    fn gather(&self, look: &Look, view: &View, window: &Surface, epoch: u64) -> Result<(Observation, Reply)> {
         let pixels = view.screenshots(window);
         if !pixels && look.needs_pixels {
             return Err(Error::new(
@@ -180,7 +183,7 @@ impl Call<'_> {
             Err(error) => return Err(error),
         };
 
-        let seen = Seen {
+        let seen = Observation {
             id: crate::random_id(16)?,
             at: SystemTime::now(),
             epoch,
@@ -188,7 +191,7 @@ impl Call<'_> {
             window: window.clone(),
             family: members,
             focused: view.scene.focused,
-            grabbed: view.scene.grabbed,
+            grabbed: view.scene.grabs != Default::default(),
             displays: view.scene.displays.clone(),
             geometry,
             elements,
@@ -213,12 +216,14 @@ impl Call<'_> {
             .ok_or_else(|| Error::new(Code::Disabled, "There is no display."))?;
         // A tooltip comes and goes, and must not shift the coordinates when it does.
         // A global menu bar would stretch the image to the display's corner.
-        let solid = family.iter().filter(|surface| !matches!(surface.kind, Kind::Tooltip | Kind::MenuBar));
+        let solid = family
+            .iter()
+            .filter(|surface| !matches!(surface.kind, SurfaceKind::Tooltip | SurfaceKind::MenuBar));
         let extent = solid.fold(window.bounds, |all, surface| all.union(&surface.bounds));
         let whole =
             Geometry::fit(display, if look.recipe.window.is_some() { extent } else { display.bounds });
         let Some(region) = look.region else { return Ok(whole) };
-        let last = self.client.ledger.lock().unzoomed.clone();
+        let last = self.client.observations.lock().unzoomed.clone();
         let base = last
             .filter(|(was, _)| was.id == window.id && was.bounds == window.bounds)
             .map_or(whole, |(_, geometry)| geometry);
@@ -239,7 +244,7 @@ impl Call<'_> {
         Ok(Geometry::fit(display, points))
     }
 
-    fn render(&self, look: &Look, view: &View, seen: &mut Seen, mut reply: Reply) -> Result<Reply> {
+    fn render(&self, look: &Look, view: &View, seen: &mut Observation, mut reply: Reply) -> Result<Reply> {
         let within = look.region.map(|_| seen.geometry.rect);
         let before = look.since.and_then(|before| before.elements.as_ref());
         let listing = seen.elements.as_mut().map(|elements| {
@@ -248,7 +253,7 @@ impl Call<'_> {
                 within,
                 &seen.geometry,
                 before,
-                &mut self.client.ledger.lock().refs,
+                &mut self.client.observations.lock().refs,
             )
         });
         let listing = listing.unwrap_or_default();
@@ -259,9 +264,9 @@ impl Call<'_> {
                 marked.filter_map(|each| Some((each.bounds?, each.reference.as_str()))).collect();
             reply.images.extend(image::png(&seen.geometry, &seen.family, &marks)?);
         }
-        let observation = Observation {
+        let observation = deskhand_protocol::Observation {
             observation_id: seen.id.clone(),
-            observed_at: crate::timestamp(),
+            observed_at: deskhand_store::timestamp(),
             window: view.window(&seen.window),
             capture_geometry: seen.geometry.into(),
             elements: listing.elements,
@@ -276,7 +281,7 @@ impl Call<'_> {
     }
 
     fn page(&self, view: &View, elements: Option<&Elements>, reference: &str, offset: usize) -> Result<Page> {
-        let previous = self.client.ledger.lock().latest();
+        let previous = self.client.observations.lock().latest();
         let earlier = previous.as_ref().and_then(|seen| seen.elements.as_ref());
         let entry = [elements, earlier].into_iter().flatten().find_map(|elements| elements.by_ref(reference));
         let entry = entry.ok_or_else(|| elements::unknown_ref(reference))?;
@@ -289,9 +294,10 @@ impl Call<'_> {
             return Err(Error::invalid("A password field is never read."));
         }
         match entry.node.role {
-            Role::Textbox | Role::Terminal if entry.node.value.is_some() => {
-                self.platform().text(surface, &entry.node.handle, offset, PAGE_CHARS, &self.budget)
-            }
+            Role::Textbox | Role::Terminal if entry.node.value.is_some() => self
+                .platform()
+                .accessibility
+                .text(surface, &entry.node.handle, offset, PAGE_CHARS, &self.budget),
             _ => elements::page(self.platform(), surface, entry, offset, PAGE_CHARS, &self.budget),
         }
     }
@@ -299,7 +305,7 @@ impl Call<'_> {
 
 /// Captures a family, and makes its image unless that must wait for the marks.
 fn shoot(
-    platform: &dyn Platform,
+    platform: &Platform,
     look: &Look,
     view: &View,
     family: &[Readable],
@@ -307,10 +313,10 @@ fn shoot(
     budget: &Budget,
 ) -> Result<(Vec<Member>, Option<Vec<u8>>)> {
     let member = |surface: &Readable| {
-        let frame =
-            (surface.on_screen && view.screenshots(surface)).then(|| platform.capture(*surface, budget));
+        let frame = (surface.on_screen && view.screenshots(surface))
+            .then(|| platform.capture.capture(*surface, budget));
         // Frames that are not shown serve only the guard, which refuses a coordinate without one.
-        let is_needed = look.image && !matches!(surface.kind, Kind::Attached | Kind::Tooltip);
+        let is_needed = look.image && !matches!(surface.kind, SurfaceKind::Attached | SurfaceKind::Tooltip);
         let frame = if is_needed { frame.transpose()? } else { frame.and_then(Result::ok) };
         Ok(Member { surface: (**surface).clone(), frame })
     };

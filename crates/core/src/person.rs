@@ -9,7 +9,7 @@ use deskhand_protocol::settings::Settings;
 use deskhand_protocol::{Access, App, Error, Result, text};
 use serde_json::json;
 
-use crate::platform::{Kind, Readable, Scope, Surface};
+use crate::platform::{Readable, Scope, Surface, SurfaceKind};
 use crate::view::View;
 use crate::{Budget, Engine};
 
@@ -111,12 +111,12 @@ impl Person {
                 .collect();
             let present = !client.is_cli
                 || !grants.is_empty()
-                || client.ledger.lock().is_live(view.policy.observation_ttl());
+                || client.observations.lock().is_live(view.policy.observation_ttl());
             present.then(|| Agent { name: client.name.clone(), pid: client.pid, grants })
         });
         Ok(Overview {
             supervisor: engine.supervisor_state(),
-            permissions: engine.platform.health().unwrap_or_default(),
+            permissions: engine.platform.session.permissions().unwrap_or_default(),
             config_path: engine.store.config_file().display().to_string(),
             settings: view.policy.file.clone(),
             config_error: engine.policy().err(),
@@ -132,11 +132,15 @@ impl Person {
             detail: found.unwrap_or_else(|error| error.message),
         };
         let (engine, budget) = (&self.engine, Budget::of(PATIENCE));
-        let (permissions, view) =
-            match engine.platform.health().and_then(|health| Ok((health, self.view(&budget)?))) {
-                Ok(both) => both,
-                Err(error) => return vec![check("Desktop", Err(error))],
-            };
+        let (permissions, view) = match engine
+            .platform
+            .session
+            .permissions()
+            .and_then(|health| Ok((health, self.view(&budget)?)))
+        {
+            Ok(both) => both,
+            Err(error) => return vec![check("Desktop", Err(error))],
+        };
         let mut checks: Vec<_> = permissions
             .into_iter()
             .map(|each| {
@@ -162,11 +166,10 @@ impl Person {
         ));
         if running.is_ok() {
             // Only sizes and counts are reported, and only to the person, so any window will do.
-            let windows = view
-                .scene
-                .surfaces
-                .iter()
-                .filter(|s| s.kind == Kind::Window && s.on_screen && !view.is_shielded(&s.program));
+            let windows =
+                view.scene.surfaces.iter().filter(|s| {
+                    s.kind == SurfaceKind::Window && s.on_screen && !view.is_shielded(&s.program)
+                });
             let windows: Vec<_> = windows.filter(|surface| view.screenshots(surface)).take(4).collect();
             checks.push(check("Capture", self.try_capture(&windows, &budget)));
             checks.push(check("Element tree", self.try_tree(&windows, &budget)));
@@ -176,7 +179,7 @@ impl Person {
 
     fn try_capture(&self, windows: &[&Surface], budget: &Budget) -> Result<String> {
         let Some(window) = windows.first() else { return Ok("not tried: no window is open".into()) };
-        let size = self.engine.platform.capture(Readable::new(window), budget)?.size;
+        let size = self.engine.platform.capture.capture(Readable::new(window), budget)?.size;
         Ok(format!("{}x{} pixels of {}", size.width, size.height, text::quote(&window.program.app.name)))
     }
 
@@ -184,19 +187,19 @@ impl Person {
         let scope = Scope { off_screen: false, only_menus: false, max_nodes: 500 };
         let mut found = Ok("not tried: no open window has a tree".into());
         for window in windows {
-            match self.engine.platform.tree(
+            match self.engine.platform.accessibility.tree(
                 Readable::new(window),
                 scope,
                 &budget.at_most(Duration::from_secs(2)),
             ) {
-                Ok(Some(tree)) => {
+                Ok(Ok(tree)) => {
                     return Ok(format!(
                         "{} nodes of {}",
                         tree.nodes.len(),
                         text::quote(&window.program.app.name)
                     ));
                 }
-                Ok(None) => {}
+                Ok(Err(_)) => {}
                 Err(error) => found = Err(error),
             }
         }

@@ -7,7 +7,7 @@ use deskhand_protocol::{Code, Result, WindowId};
 use parking_lot::Mutex;
 
 use crate::call::Call;
-use crate::platform::{Kind, Surface};
+use crate::platform::{Surface, SurfaceKind};
 use crate::view::View;
 
 /// An app that has not taken its input after this long is hung.
@@ -54,7 +54,7 @@ fn watched(view: &View, window: WindowId) -> Vec<Surface> {
 }
 
 fn layout(view: &View, surfaces: &[Surface]) -> impl PartialEq + use<> {
-    let solid = surfaces.iter().filter(|surface| surface.kind != Kind::Tooltip);
+    let solid = surfaces.iter().filter(|surface| surface.kind != SurfaceKind::Tooltip);
     (view.scene.focused, solid.map(|surface| (surface.id, surface.bounds)).collect::<Vec<_>>())
 }
 
@@ -63,12 +63,12 @@ impl Call<'_> {
     pub fn before(&self, view: &View, window: WindowId) -> Result<Before> {
         let surfaces = watched(view, window);
         let surfaces = Vec::from_iter(&surfaces);
-        let activity = self.platform().activity(&surfaces, 0, Duration::ZERO)?;
+        let activity = self.platform().windows.activity(&surfaces, 0, Duration::ZERO, &self.budget)?;
         let known = self.engine.animated.0.lock().get(&window).copied();
         if known.is_none_or(|seen| seen.elapsed() < TRUSTED) {
             return Ok(Before { activity, animated: known.is_some() });
         }
-        let later = self.platform().activity(&surfaces, activity, 2 * QUIET)?;
+        let later = self.platform().windows.activity(&surfaces, activity, 2 * QUIET, &self.budget)?;
         self.note_animation(view, window, later > activity);
         Ok(Before { activity: later, animated: later > activity })
     }
@@ -116,10 +116,11 @@ impl Call<'_> {
     fn await_drawing(&self, surfaces: &[&Surface], before: &mut Before, mut wait: Duration) -> Result<bool> {
         let started = Instant::now();
         if before.animated {
-            before.activity = self.platform().activity(surfaces, before.activity, Duration::ZERO)?;
+            before.activity =
+                self.platform().windows.activity(surfaces, before.activity, Duration::ZERO, &self.budget)?;
         }
         for _ in 0..if before.animated { FRAMES } else { usize::MAX } {
-            let now = self.platform().activity(surfaces, before.activity, wait)?;
+            let now = self.platform().windows.activity(surfaces, before.activity, wait, &self.budget)?;
             if std::mem::replace(&mut before.activity, now) == now {
                 break;
             }
@@ -135,8 +136,8 @@ impl Call<'_> {
     /// How long the app took to answer, or `None` if it is hung.
     fn catch_up(&self, surfaces: &[Surface]) -> Result<Option<Duration>> {
         let started = Instant::now();
-        let top = surfaces.iter().find(|surface| surface.kind == Kind::Window);
-        match top.map(|top| self.platform().caught_up(top, &self.budget.at_most(HUNG))).transpose() {
+        let top = surfaces.iter().find(|surface| surface.kind == SurfaceKind::Window);
+        match top.map(|top| self.platform().windows.caught_up(top, &self.budget.at_most(HUNG))).transpose() {
             Err(error) if error.code == Code::TimedOut => Ok(None),
             result => result.map(|_| Some(started.elapsed())),
         }

@@ -1,6 +1,5 @@
 //! The stop key's listener, suspension, and what is known of the person's own input.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant, SystemTime};
@@ -16,13 +15,13 @@ use crate::{Budget, Store};
 const BEAT: Duration = Duration::from_millis(900);
 
 pub(crate) struct Supervisor {
-    platform: Arc<dyn Platform>,
+    platform: Platform,
     store: Store,
     sink: Sink,
     listener: Mutex<Option<Listener>>,
     /// A stop that is not on disk: not yet, or because the disk is full.
     stopped: AtomicBool,
-    stops: AtomicU64,
+    stops: crate::budget::Counter,
     touches: AtomicU64,
     last_key: Mutex<Option<Instant>>,
 }
@@ -36,14 +35,14 @@ struct Listener {
 pub(crate) type Stops = (u64, Option<SystemTime>);
 
 impl Supervisor {
-    pub fn new(platform: Arc<dyn Platform>, store: Store, sink: Sink) -> Self {
+    pub fn new(platform: Platform, store: Store, sink: Sink) -> Self {
         Self {
             platform,
             store,
             sink,
             listener: Mutex::default(),
             stopped: AtomicBool::default(),
-            stops: AtomicU64::default(),
+            stops: Default::default(),
             touches: AtomicU64::default(),
             last_key: Mutex::default(),
         }
@@ -51,7 +50,7 @@ impl Supervisor {
 
     pub fn stop(&self) {
         self.stopped.store(true, SeqCst);
-        self.stops.fetch_add(1, SeqCst);
+        self.stops.add_one();
         if self.store.suspend().is_ok() {
             self.stopped.store(false, SeqCst);
         }
@@ -63,8 +62,12 @@ impl Supervisor {
         Ok(())
     }
 
+    pub fn stop_counter(&self) -> &crate::budget::Counter {
+        &self.stops
+    }
+
     pub fn stops(&self) -> Stops {
-        (self.stops.load(SeqCst), self.store.last_stop())
+        (self.stops.get(), self.store.last_stop())
     }
 
     pub fn require_running(&self) -> Result<()> {
@@ -88,10 +91,10 @@ impl Supervisor {
                 return Ok(());
             }
             Some(known) if known.key == key => {}
-            _ => self.platform.listen(&key, self.sink.clone()).map_err(not_live)?,
+            _ => self.platform.listener.listen(&key, self.sink.clone()).map_err(not_live)?,
         }
         let beat = Instant::now();
-        self.platform.heartbeat(&Budget::of(BEAT)).map_err(not_live)?;
+        self.platform.listener.heartbeat(&Budget::of(BEAT)).map_err(not_live)?;
         *listener = Some(Listener { key, beat });
         Ok(())
     }

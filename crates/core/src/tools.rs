@@ -9,15 +9,16 @@ use deskhand_protocol::{SupervisorState, text};
 use serde_json::json;
 
 use crate::call::Call;
-use crate::policy::{Grant, typed_rules, wide_reach};
 use crate::view::View;
+use crate::warnings::wide_reach;
 use crate::{Budget, Engine};
+use deskhand_store::{Grant, typed_rules};
 
 impl Engine {
     /// Running apps, then the installed ones that are not running.
     pub(crate) fn all_apps(&self, view: &View, budget: &Budget) -> Result<Vec<AppEntry>> {
         let mut apps = view.running();
-        for installed in self.platform.installed(budget)? {
+        for installed in self.platform.apps.installed(budget)? {
             if !apps
                 .iter()
                 .any(|entry| entry.app.bundle_id.is_some() && entry.app.bundle_id == installed.app.bundle_id)
@@ -50,7 +51,7 @@ impl Call<'_> {
                 .extend(grants.iter().filter(|grant| grant.access >= access).map(|grant| grant.rule.clone()));
             rules
         };
-        let health = self.platform().health();
+        let health = self.platform().session.permissions();
 
         let mut notes = Vec::from_iter(health.as_ref().err().map(|error| error.message.clone()));
         if !policy.waiting.is_empty() {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use deskhand_protocol::text::{self, excerpt};
 use deskhand_protocol::{Access, App, AppEntry, Code, Error, Result, Selector, Window, WindowId};
 
-use crate::platform::{Kind, Program, Readable, Scene, Surface};
-use crate::policy::{Grant, Policy};
+use crate::platform::{Program, Readable, Scene, Surface, SurfaceKind};
+use deskhand_store::{Grant, Policy};
 
 /// Bounds a chain of parents, which apps set and may tie in a loop.
 const MAX_LINEAGE: usize = 16;
@@ -45,6 +45,9 @@ impl View {
     pub fn access(&self, surface: &Surface) -> Access {
         let join =
             |all: Access, each| if all.min(each) == Access::Denied { Access::Denied } else { all.max(each) };
+        if self.lineage(surface).any(|each| each.shows_other_apps) {
+            return Access::Denied;
+        }
         self.lineage(surface).map(|each| self.program_access(&each.program)).fold(Access::None, join)
     }
 
@@ -88,15 +91,16 @@ impl View {
         self.scene
             .surfaces
             .iter()
-            .filter(|surface| surface.kind == Kind::Window && self.readable(surface).is_some())
+            .filter(|surface| surface.kind == SurfaceKind::Window && self.readable(surface).is_some())
     }
 
     /// The window that has the focus, or whose menu has it. It may be unreadable.
     pub fn front(&self) -> Option<&Surface> {
         let focused = self.scene.surface(self.scene.focused?)?;
-        let stands_alone = |surface: &&Surface| matches!(surface.kind, Kind::Window | Kind::MenuBar);
+        let stands_alone =
+            |surface: &&Surface| matches!(surface.kind, SurfaceKind::Window | SurfaceKind::MenuBar);
         let sibling = |surface: &&Surface| {
-            focused.kind == Kind::Popup && surface.on_screen && surface.same_process(focused)
+            focused.kind == SurfaceKind::Popup && surface.on_screen && surface.same_process(focused)
         };
         self.lineage(focused)
             .find(stands_alone)
@@ -120,19 +124,19 @@ impl View {
         // A menu that names no window belongs to the app's focused one.
         let adopts = |stray: &Surface| {
             let owner = front.filter(|front| front.same_process(stray));
-            stray.kind != Kind::Window && owner.map_or_else(|| stray.same_process(head), descends)
+            stray.kind != SurfaceKind::Window && owner.map_or_else(|| stray.same_process(head), descends)
         };
         let belongs = |surface: &&Surface| {
             let member = || descends(surface) || self.lineage(surface).last().is_some_and(adopts);
-            surface.id == head.id || surface.on_screen && surface.kind != Kind::Shell && member()
+            surface.id == head.id || surface.on_screen && surface.kind != SurfaceKind::Shell && member()
         };
         self.scene.surfaces.iter().filter(belongs).filter_map(|surface| self.readable(surface)).collect()
     }
 
     pub fn by_id(&self, id: WindowId) -> Option<&Surface> {
-        self.scene
-            .surface(id)
-            .filter(|s| matches!(s.kind, Kind::Window | Kind::MenuBar) && self.readable(s).is_some())
+        self.scene.surface(id).filter(|s| {
+            matches!(s.kind, SurfaceKind::Window | SurfaceKind::MenuBar) && self.readable(s).is_some()
+        })
     }
 
     /// An unreadable window fails exactly as one that does not exist.
@@ -146,8 +150,9 @@ impl View {
             (None, Some(_)) => self.windows().filter(fits).collect(),
             (None, None) => self.readable_front().into_iter().collect(),
         };
-        let bare_menu_bar =
-            self.readable_front().filter(|front| front.kind == Kind::MenuBar && selector.window_id.is_none());
+        let bare_menu_bar = self
+            .readable_front()
+            .filter(|front| front.kind == SurfaceKind::MenuBar && selector.window_id.is_none());
         match found[..] {
             [] => bare_menu_bar.filter(fits).ok_or_else(|| not_found(selector)),
             [only] => Some(only).filter(fits).ok_or_else(|| not_found(selector)),
@@ -163,7 +168,11 @@ impl View {
     /// Every running app, granted or not, but not Deskhand's own.
     pub fn running(&self) -> Vec<AppEntry> {
         let front = self.front().map(|front| self.app(front));
-        let windowed = self.scene.surfaces.iter().filter(|s| matches!(s.kind, Kind::Window | Kind::MenuBar));
+        let windowed = self
+            .scene
+            .surfaces
+            .iter()
+            .filter(|s| matches!(s.kind, SurfaceKind::Window | SurfaceKind::MenuBar));
         let mut entries: Vec<AppEntry> = Vec::new();
         for program in windowed.map(|surface| &surface.program).chain(&self.scene.windowless) {
             if !self.is_shielded(program) && !entries.iter().any(|entry| entry.app == program.app) {

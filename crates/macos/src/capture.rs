@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{Frame, Kind, Scene, Surface};
+use deskhand_core::platform::{Frame, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Code, Error, Rect, Result, Size, Stale};
 use parking_lot::Mutex;
 
@@ -54,7 +54,7 @@ impl Camera {
         let scene = Scene { displays: system.displays(), ..Scene::default() };
         let scale = scene.display_of(&surface.bounds).map_or(1.0, |display| display.scale);
         let size = pixel_size(surface.bounds, scale)?;
-        let pixels = if surface.kind == Kind::MenuBar {
+        let pixels = if surface.kind == SurfaceKind::MenuBar {
             self.menu_titles(system, surface.bounds, scale, budget)?
         } else {
             let id = surface.id.try_into().map_err(|_| Stale::Replaced)?;

@@ -37,9 +37,7 @@ pub fn raw_values(pid: u32) -> Vec<String> {
 /// ends when `serve` returns.
 #[cfg(target_os = "macos")]
 pub fn run(
-    serve: impl FnOnce(deskhand_protocol::Result<std::sync::Arc<dyn deskhand_core::platform::Platform>>)
-    + Send
-    + 'static,
+    serve: impl FnOnce(deskhand_protocol::Result<deskhand_core::platform::Platform>) + Send + 'static,
 ) {
     use std::panic::{AssertUnwindSafe, catch_unwind};
     use std::sync::Arc;
@@ -51,7 +49,7 @@ pub fn run(
         std::thread::spawn(move || {
             // The loop would otherwise outlive a panic, and keep the stop key for itself.
             let served =
-                catch_unwind(AssertUnwindSafe(|| serve(Ok(Arc::new(Mac::new(Arc::new(sys::Native)))))));
+                catch_unwind(AssertUnwindSafe(|| serve(Ok(Mac::new(Arc::new(sys::Native)).into_platform()))));
             std::process::exit(if served.is_ok() { 0 } else { 101 });
         });
     });

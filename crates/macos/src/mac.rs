@@ -4,12 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{
-    Board, ChordUse, Frame, Handle, Held, Installed, Kind, Node, Outcome, Permit, Platform, Primitive,
-    Readable, Scene, Scope, Sink, Source, Surface, Tree,
-};
+use deskhand_core::platform::{self, *};
 use deskhand_protocol::keys::Chord;
-use deskhand_protocol::{Page, Permission, Point, Result, WindowId};
+use deskhand_protocol::{Error, Page, Permission, Point, Result, Role, WindowId};
 use parking_lot::Mutex;
 
 use crate::activity::{self, Activity};
@@ -54,6 +51,10 @@ impl Mac {
         }
     }
 
+    pub fn into_platform(self) -> Platform {
+        Platform::from_one(Arc::new(self))
+    }
+
     fn ax<'a>(&'a self, budget: &'a Budget) -> Ax<'a> {
         Ax::new(&*self.system, budget)
     }
@@ -63,39 +64,175 @@ impl Mac {
     }
 }
 
-impl Platform for Mac {
-    fn health(&self) -> Result<Vec<Permission>> {
+impl Session for Mac {
+    fn permissions(&self) -> Result<Vec<Permission>> {
         health::require_unlocked(&*self.system)?;
         Ok(health::permissions(&*self.system))
     }
 
+    fn is_locked(&self, _: &Budget) -> Result<bool> {
+        health::require_unlocked(&*self.system).map(|()| false)
+    }
+
+    fn must_stay_running(&self) -> bool {
+        false
+    }
+}
+
+impl platform::Apps for Mac {
+    fn installed(&self, budget: &Budget) -> Result<Vec<Installed>> {
+        self.apps.installed(&*self.system, budget)
+    }
+
+    fn launch(&self, permit: Permit<Installed>, budget: &Budget) -> Result<()> {
+        apps::launch(&*self.system, &permit.redeem()?, budget).map(drop)
+    }
+}
+
+impl Windows for Mac {
     fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
         health::require_unlocked(&*self.system)?;
         self.desktop.lock().scene(&self.ax(budget)).map(Arc::new)
     }
 
-    fn installed(&self, budget: &Budget) -> Result<Vec<Installed>> {
-        self.apps.installed(&*self.system, budget)
+    fn recipient(&self, point: Point, scene: &Scene, budget: &Budget) -> Result<Option<WindowId>> {
+        let hit = self.system.window_at(point).map(|id| self.desktop.lock().stands_for(id));
+        Ok(scene::recipient(&self.ax(budget), scene, point, hit))
     }
 
+    fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
+        surface.program.app.pid.map_or(Ok(false), |pid| activity::caught_up(&self.ax(budget), pid))
+    }
+
+    fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration, _: &Budget) -> Result<u64> {
+        Ok(self.activity.wait(&*self.system, surfaces, seen, wait))
+    }
+
+    fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, budget: &Budget) -> Result<Outcome> {
+        let (surface, request) = permit.redeem()?;
+        let (ax, root) = (self.ax(budget), self.root(&surface));
+        match request {
+            WindowRequest::Activate { attempt } => {
+                let menus = surface.program.app.pid.map(|pid| self.desktop.lock().withheld_menus(pid));
+                windows::dismiss(&ax, &menus.unwrap_or_default());
+                windows::activate(&ax, &surface, root, attempt)
+            }
+            WindowRequest::SetBounds(bounds) => windows::set_bounds(&ax, &surface, root, bounds),
+            WindowRequest::SetState(state) => self.arranger.set_state(&ax, &surface, root, state),
+        }
+    }
+}
+
+impl Capture for Mac {
     fn capture(&self, surface: Readable<'_>, budget: &Budget) -> Result<Frame> {
         self.camera.capture(&*self.system, &surface, budget)
     }
+}
 
-    fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Option<Tree>> {
-        let ax = self.ax(budget);
-        let Some(root) = scene::insist_on_root(&self.desktop, &ax, &surface)? else { return Ok(None) };
-        let elsewhere = self.desktop.lock().all_roots();
-        if surface.kind == Kind::MenuBar && !scope.only_menus {
-            // It is read last, and the windows' elements must not be lost for want of it.
-            let budget = budget.at_most(MENU_BAR_TIME);
-            return Ok(ax::walk(&self.ax(&budget), &surface, &root, &elsewhere, scope).unwrap_or_default());
-        }
-        self.web_apps.with_tree(&ax, &surface, || ax::walk(&ax, &surface, &root, &elsewhere, scope))
+impl Input for Mac {
+    fn pointer(&self, _: &Budget) -> Result<Point> {
+        input::pointer(&*self.system)
     }
 
-    fn node(&self, surface: Readable<'_>, node: &Handle, budget: &Budget) -> Result<Option<Node>> {
-        ax::node(&self.ax(budget), &surface, node)
+    fn chord_use(&self, chord: &Chord, _: &Budget) -> Result<ChordUse> {
+        input::chord_use(&*self.system, chord)
+    }
+
+    fn send(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
+        let (system, run) = (&*self.system, permit.preview().clone());
+        let redeem = || {
+            let scene = self.scene(budget)?;
+            let recipient = match permit.precondition().recipient {
+                Some((point, _)) => Some((point, self.recipient(point, &scene, budget)?)),
+                None => None,
+            };
+            let now = Precondition {
+                scene_serial: scene.serial,
+                focused: scene.focused,
+                grabs: scene.grabs,
+                recipient,
+            };
+            permit.redeem(&now)?.map(drop).ok_or(deskhand_protocol::Stale::Covered.into())
+        };
+        match run {
+            InputRun::Events { to, events } => {
+                self.clipboard.expect_copy(&to);
+                self.hands.lock().send(system, &events, redeem)
+            }
+            InputRun::Text { text, .. } => self.hands.lock().type_text(system, &text, redeem),
+        }
+    }
+
+    fn release(&self, held: &[Held]) -> Result<()> {
+        self.hands.lock().release(&*self.system, held)
+    }
+}
+
+impl Listener for Mac {
+    fn listen(&self, stop_key: &Chord, sink: Sink) -> Result<()> {
+        health::prompt_if_missing(&*self.system);
+        listener::listen(&*self.system, stop_key, sink)
+    }
+
+    fn heartbeat(&self, budget: &Budget) -> Result<()> {
+        listener::heartbeat(&*self.system, budget)
+    }
+}
+
+impl platform::Clipboard for Mac {
+    fn abilities(&self) -> ClipboardAbilities {
+        ClipboardAbilities { tells_readers_apart: false, keeps_offer_after_exit: true }
+    }
+
+    fn holding(&self, board: Board, _: &Budget) -> Result<Holding> {
+        let source = if board == Board::Clipboard { self.clipboard.source() } else { Source::Empty };
+        Ok(Holding { serial: 0, source })
+    }
+
+    fn save(&self, _: Board, _: &Budget) -> Result<Content> {
+        Err(Error::failed("The clipboard cannot be copied."))
+    }
+
+    fn offer(&self, _: Board, _: Offer, _: u64, _: &Budget) -> Result<Option<u64>> {
+        Err(Error::failed("The clipboard cannot be filled."))
+    }
+
+    fn empty_pastes(&self) -> u64 {
+        0
+    }
+
+    fn text(&self, budget: &Budget) -> Result<Option<String>> {
+        self.clipboard.text(budget)
+    }
+
+    fn set_text(&self, permit: Permit<String>, _: &Budget) -> Result<()> {
+        self.clipboard.set(&permit.redeem()?).map(drop)
+    }
+}
+
+impl Accessibility for Mac {
+    fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
+        let ax = self.ax(budget);
+        let Some(root) = scene::insist_on_root(&self.desktop, &ax, &surface)? else {
+            return Ok(Err(NoTree::NotOffered));
+        };
+        let elsewhere = self.desktop.lock().all_roots();
+        let tree = if surface.kind == SurfaceKind::MenuBar && !scope.only_menus {
+            // It is read last, and the windows' elements must not be lost for want of it.
+            let budget = budget.at_most(MENU_BAR_TIME);
+            ax::walk(&self.ax(&budget), &surface, &root, &elsewhere, scope).unwrap_or_default()
+        } else {
+            self.web_apps.with_tree(&ax, &surface, || ax::walk(&ax, &surface, &root, &elsewhere, scope))?
+        };
+        Ok(tree.ok_or(NoTree::NotOffered))
+    }
+
+    fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
+        nodes.iter().map(|node| ax::node(&self.ax(budget), &surface, node)).collect()
+    }
+
+    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
+        Ok(None)
     }
 
     fn text(
@@ -109,89 +246,24 @@ impl Platform for Mac {
         ax::page(&self.ax(budget), node, offset, count)
     }
 
-    fn is_covered(
+    fn hit_test(
         &self,
         surface: Readable<'_>,
-        node: &Handle,
+        target: &Handle,
         point: Point,
         budget: &Budget,
-    ) -> Result<bool> {
-        Ok(ax::is_covered(&self.ax(budget), &surface, node, point).unwrap_or(false))
+    ) -> Result<Option<Hit>> {
+        let is_covered = ax::is_covered(&self.ax(budget), &surface, target, point).unwrap_or(false);
+        Ok(is_covered.then(|| Hit::Other(vec![Role::Generic])))
     }
 
-    fn recipient(&self, point: Point, scene: &Scene, budget: &Budget) -> Result<Option<WindowId>> {
-        let hit = self.system.window_at(point).map(|id| self.desktop.lock().stands_for(id));
-        Ok(scene::recipient(&self.ax(budget), scene, point, hit))
+    fn traits(&self, _: &Surface, _: &Budget) -> AppTraits {
+        AppTraits::default()
     }
 
-    fn pointer(&self) -> Result<Point> {
-        input::pointer(&*self.system)
-    }
-
-    fn chord(&self, chord: &Chord) -> Result<ChordUse> {
-        input::chord_use(&*self.system, chord)
-    }
-
-    fn clipboard_source(&self, board: Board, _: &Budget) -> Result<Source> {
-        Ok(if board == Board::Clipboard { self.clipboard.source() } else { Source::Empty })
-    }
-
-    fn clipboard_text(&self, budget: &Budget) -> Result<Option<String>> {
-        self.clipboard.text(budget)
-    }
-
-    fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
-        surface.program.app.pid.map_or(Ok(false), |pid| activity::caught_up(&self.ax(budget), pid))
-    }
-
-    fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration) -> Result<u64> {
-        Ok(self.activity.wait(&*self.system, surfaces, seen, wait))
-    }
-
-    fn perform(&self, permit: Permit<'_>, budget: &Budget) -> Result<Outcome> {
-        let (system, ax) = (&*self.system, self.ax(budget));
-        let primitive = permit.preview().clone();
-        if let Primitive::Events { to: surface, .. } | Primitive::Node { surface, .. } = &primitive {
-            self.clipboard.expect_copy(surface);
-        }
-        let redeem = || permit.redeem().map(drop);
-        match primitive {
-            Primitive::Events { events, .. } => self.hands.lock().send(system, &events, redeem),
-            Primitive::Text(text) => self.hands.lock().type_text(system, &text, redeem),
-            Primitive::Node { surface, node, op } => {
-                redeem().and_then(|()| ax::apply(&ax, &surface, &node, &op))
-            }
-            Primitive::Activate { surface, attempt } => {
-                redeem()?;
-                let menus = surface.program.app.pid.map(|pid| self.desktop.lock().withheld_menus(pid));
-                windows::dismiss(&ax, &menus.unwrap_or_default());
-                windows::activate(&ax, &surface, self.root(&surface), attempt)
-            }
-            Primitive::SetBounds { surface, bounds } => {
-                redeem().and_then(|()| windows::set_bounds(&ax, &surface, self.root(&surface), bounds))
-            }
-            Primitive::SetState { surface, state } => {
-                redeem().and_then(|()| self.arranger.set_state(&ax, &surface, self.root(&surface), state))
-            }
-            Primitive::Launch(app) => redeem().and_then(|()| apps::launch(system, &app, budget)),
-            Primitive::SetClipboard(text) => redeem().and_then(|()| self.clipboard.set(&text)),
-        }
-    }
-
-    fn release(&self, held: &[Held]) -> Result<()> {
-        self.hands.lock().release(&*self.system, held)
-    }
-
-    fn listen(&self, stop_key: &Chord, sink: Sink) -> Result<()> {
-        health::prompt_if_missing(&*self.system);
-        listener::listen(&*self.system, stop_key, sink)
-    }
-
-    fn is_needed(&self) -> bool {
-        false
-    }
-
-    fn heartbeat(&self, budget: &Budget) -> Result<()> {
-        listener::heartbeat(&*self.system, budget)
+    fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome> {
+        let ElementRequest { surface, node, op } = permit.redeem()?;
+        self.clipboard.expect_copy(&surface);
+        ax::apply(&self.ax(budget), &surface, &node, &op)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use deskhand_core::{Agent, Cancel, Engine, Store};
+use deskhand_core::{Agent, Engine};
+use deskhand_protocol::Cancel;
 use deskhand_protocol::wire::{AgentHello, Owner};
 use deskhand_protocol::{Code, Delivery, Reply, Stale};
+use deskhand_store::Store;
 use serde_json::{Value as Json, json};
 
 use crate::Mac;
@@ -29,7 +31,7 @@ impl Rig {
         fake.state().layouts.current = vec![Keycap { code: 9, modifiers: 0, character: 'v' }];
         fake.child(&fake.root(10), "AXButton", "Save", [120, 120, 80, 20]);
         let store = Store::new(home.path().join("config.toml"), home.path().join("state"));
-        let engine = Engine::new(Arc::new(Mac::new(fake.clone())), store, Box::new(()));
+        let engine = Engine::new(Mac::new(fake.clone()).into_platform(), store, Box::new(()));
         let (name, grants) = ("test".into(), vec!["Editor".into()]);
         let hello =
             AgentHello { owner: Owner::Connection, name, grants, reactivate: false, zoom_only_looks: false };

@@ -1,6 +1,6 @@
 //! Raising, moving and closing windows.
 
-use deskhand_core::platform::{Handle, Kind, Outcome, Surface};
+use deskhand_core::platform::{Handle, Outcome, Surface, SurfaceKind};
 use deskhand_protocol::{Error, Point, Rect, Result, WindowId, WindowState};
 use parking_lot::Mutex;
 
@@ -11,7 +11,7 @@ use crate::raw::Value;
 /// Activation is only a request, so each attempt asks harder. The core checks what came of it.
 pub fn activate(ax: &Ax<'_>, surface: &Surface, root: Option<Handle>, attempt: u32) -> Result<Outcome> {
     let pid = pid(surface)?;
-    if let Some(window) = root.filter(|_| surface.kind == Kind::Window) {
+    if let Some(window) = root.filter(|_| surface.kind == SurfaceKind::Window) {
         // A window that does not answer may still come forward with its app.
         let _ = raise(ax, window);
     }

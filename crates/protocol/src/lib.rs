@@ -1,6 +1,7 @@
 //! Deskhand's requests, replies, errors, settings and tool table. This crate does no I/O.
 
 mod app;
+mod cancel;
 mod check;
 mod element;
 mod error;
@@ -17,6 +18,7 @@ pub mod text;
 pub mod wire;
 
 pub use app::{Access, App, AppEntry, Window, WindowId, fold};
+pub use cancel::Cancel;
 pub use element::{Changes, Element, Role, State, States};
 pub use error::{Code, Error, Result, Stale};
 pub use geometry::{Point, Rect, Size};

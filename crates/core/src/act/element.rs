@@ -10,10 +10,10 @@ use super::pointer::{Mark, click_on};
 use super::reveal::reveal;
 use super::{keyboard, observed};
 use crate::elements::{Elements, Entry, Wanted};
-use crate::guard::{Expect, Guard, Pasting};
-use crate::platform::{Event, Kind, Node, NodeOp, Outcome, Primitive, Readable, Scope, Surface};
-use crate::policy::is_browser;
+use crate::guard::{Expect, Guard, Pasting, Primitive};
+use crate::platform::{Event, Node, NodeOp, Outcome, Readable, Scope, Surface, SurfaceKind};
 use crate::view::View;
+use crate::warnings::is_browser;
 
 /// How long an element may take to scroll into view or to show a new value.
 pub(super) const EFFECT: Duration = Duration::from_secs(3);
@@ -122,10 +122,15 @@ pub(super) fn apply(guard: &Guard, entry: &Entry, op: NodeOp) -> Result<bool> {
 fn require_no_modal(guard: &Guard, view: &View, surface: &Surface) -> Result<()> {
     let scope = Scope { off_screen: false, only_menus: false, max_nodes: 1 };
     let is_dialog = |each: &Readable| {
-        each.kind == Kind::Window && view.lineage(each).skip(1).any(|above| above.id == surface.id)
+        each.kind == SurfaceKind::Window && view.lineage(each).skip(1).any(|above| above.id == surface.id)
     };
     for dialog in view.family(surface).into_iter().filter(is_dialog) {
-        let tree = guard.call.platform().tree(dialog, scope, &guard.element_budget())?.unwrap_or_default();
+        let tree = guard
+            .call
+            .platform()
+            .accessibility
+            .tree(dialog, scope, &guard.element_budget())?
+            .unwrap_or_default();
         if tree.nodes.first().is_some_and(|root| root.states.has(State::Modal)) {
             let message =
                 format!("The dialog {} blocks the window. Answer it first.", excerpt(&dialog.title, 80));
@@ -148,9 +153,10 @@ pub(super) fn require_front(guard: &Guard) -> Result<()> {
 /// Runs `press` or `set_value`. If it had to click, the pointer goes back to where it was.
 pub(super) fn in_place(guard: &Guard, action: impl FnOnce() -> Result<()>) -> Result<()> {
     let platform = guard.call.platform();
-    let (was, sent) = (platform.pointer()?, guard.dispatch.sent());
+    let (was, sent) = (platform.input.pointer(&guard.call.budget)?, guard.dispatch.sent());
     let result = action();
-    if guard.dispatch.sent() > sent && platform.pointer().is_ok_and(|now| now != was) {
+    if guard.dispatch.sent() > sent && platform.input.pointer(&guard.call.budget).is_ok_and(|now| now != was)
+    {
         // Some toolkits ask where the pointer is as they handle the click. The guard refuses the
         // move if it was the person who moved it.
         let window = &guard.seen.window;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use deskhand_protocol::keys::{Chord, Key};
 use deskhand_protocol::{Result, Stale};
 
-use crate::guard::{Expect, Guard, Pasting};
-use crate::platform::{Event, Kind, Outcome, Primitive, Surface};
+use crate::guard::{Expect, Guard, Pasting, Primitive};
+use crate::platform::{Event, Outcome, Surface, SurfaceKind};
 use crate::view::View;
 
 /// Keys that were sent cannot be called back, so only this many are ever ahead of the app.
@@ -28,8 +28,13 @@ pub(super) fn holding(keys: &[Key], events: impl Iterator<Item = Event>) -> impl
 /// Waits until the app has taken what was sent.
 pub(super) fn pace(guard: &Guard, surface: &Surface) -> Result<()> {
     let platform = guard.call.platform();
-    if !platform.caught_up(surface, &guard.call.budget.at_most(HUNG))? {
-        platform.activity(&[surface], platform.activity(&[surface], 0, Duration::ZERO)?, ECHO)?;
+    if !platform.windows.caught_up(surface, &guard.call.budget.at_most(HUNG))? {
+        platform.windows.activity(
+            &[surface],
+            platform.windows.activity(&[surface], 0, Duration::ZERO, &guard.call.budget)?,
+            ECHO,
+            &guard.call.budget,
+        )?;
     }
     Ok(())
 }
@@ -76,7 +81,7 @@ pub(super) fn type_text(guard: &Guard, text: &str, typed: &Cell<usize>) -> Resul
         if view
             .family(&surface)
             .iter()
-            .any(|each| each.kind == Kind::Window && start.scene.surface(each.id).is_none())
+            .any(|each| each.kind == SurfaceKind::Window && start.scene.surface(each.id).is_none())
         {
             return Err(Stale::FocusChanged.into());
         }

@@ -9,7 +9,7 @@ use super::element::{self, apply, eventually, read};
 use super::keyboard;
 use crate::elements::{Elements, Entry, Wanted};
 use crate::guard::{Expect, Guard, Pasting};
-use crate::platform::{Kind, NodeOp, Surface};
+use crate::platform::{NodeOp, Surface, SurfaceKind};
 
 /// A menu with fewer entries than this may be one that is filled as it opens.
 const FILLED: usize = 2;
@@ -55,9 +55,9 @@ pub(super) fn select(guard: &Guard, path: &[String]) -> Result<()> {
     let entry = look_up(&elements, path)?;
     // A path may also start in a context menu that is open.
     let first = path.first().and_then(|label| named(&items(&elements, None), label));
-    if first
-        .is_some_and(|first| view.scene.surface(first.shown_in).is_some_and(|each| each.kind == Kind::Popup))
-    {
+    if first.is_some_and(|first| {
+        view.scene.surface(first.shown_in).is_some_and(|each| each.kind == SurfaceKind::Popup)
+    }) {
         return walk(guard, path);
     }
     close(guard)?;
@@ -117,7 +117,7 @@ fn shown<'e>(elements: &'e Elements, menu: Option<&Entry>) -> Vec<&'e Entry> {
 pub(super) fn close(guard: &Guard) -> Result<()> {
     let open = || {
         let view = guard.dispatch.view()?;
-        let is_menu = |surface: &&Surface| surface.kind == Kind::Popup && surface.on_screen;
+        let is_menu = |surface: &&Surface| surface.kind == SurfaceKind::Popup && surface.on_screen;
         Ok::<_, Error>(
             view.scene.surfaces.iter().filter(is_menu).filter(|menu| guard.reaches(&view, menu)).count(),
         )

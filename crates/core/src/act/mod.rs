@@ -23,9 +23,9 @@ use crate::call::Call;
 use crate::describe::{self, Detail};
 use crate::guard::{Dispatch, Guard};
 use crate::image;
-use crate::ledger::{Recipe, Seen};
 use crate::look::Look;
-use crate::policy::wide_reach;
+use crate::observation::{Observation, Recipe};
+use crate::warnings::wide_reach;
 
 const BASE_TIME: Duration = Duration::from_secs(30);
 /// Slow apps take about this long for a character, in a script that the layout lacks.
@@ -33,7 +33,7 @@ const CHARACTER_TIME: Duration = Duration::from_millis(10);
 
 /// An observation that has been spent on an action.
 pub(crate) struct Spent {
-    pub seen: Arc<Seen>,
+    pub seen: Arc<Observation>,
     /// Its age, without any wait for the person.
     age: Duration,
     since: std::time::Instant,
@@ -67,7 +67,7 @@ impl Call<'_> {
             _ => self.watch(computer, image),
         };
         if result.as_ref().map_or(true, |reply| reply.error.is_some()) {
-            self.client.ledger.lock().bound = false;
+            self.client.observations.lock().bound = false;
         }
         result.or_else(|error| Ok(self.refusal(error, options.observation_id.as_deref(), image)))
     }
@@ -111,7 +111,7 @@ impl Call<'_> {
     pub fn spend(
         &mut self,
         id: Option<&str>,
-        explain: impl Fn(&Seen) -> Result<(Vec<String>, Vec<Point>)>,
+        explain: impl Fn(&Observation) -> Result<(Vec<String>, Vec<Point>)>,
     ) -> Result<Spent> {
         let policy = self.admit()?;
         if id.is_none() && self.client.is_cli {
@@ -120,20 +120,21 @@ impl Call<'_> {
                 "Pass --observation-id, with the id of your last look.",
             ));
         }
-        let seen = self.client.ledger.lock().find(id)?;
+        let seen = self.client.observations.lock().find(id)?;
         self.record.get_mut().window(seen.window.id, &seen.window.program.app);
         let age = seen.at.elapsed().unwrap_or(Duration::MAX);
         let approved = policy.confirms_actions();
         let question = approved.then(|| self.question(&seen, age, explain));
-        let question =
-            question.transpose().inspect_err(|_| drop(self.client.ledger.lock().spend(Some(&seen.id))))?;
+        let question = question
+            .transpose()
+            .inspect_err(|_| drop(self.client.observations.lock().spend(Some(&seen.id))))?;
         if let Some((question, picture)) = question {
             self.ask(question, picture)?;
         }
-        let mut ledger = self.client.ledger.lock();
+        let mut observations = self.client.observations.lock();
         Ok(Spent {
-            bound: ledger.bound,
-            seen: ledger.spend(Some(&seen.id))?,
+            bound: observations.bound,
+            seen: observations.spend(Some(&seen.id))?,
             age,
             approved,
             since: std::time::Instant::now(),
@@ -143,9 +144,9 @@ impl Call<'_> {
     /// The person is not asked about an action that is sure to be refused.
     fn question(
         &self,
-        seen: &Seen,
+        seen: &Observation,
         age: Duration,
-        explain: impl Fn(&Seen) -> Result<(Vec<String>, Vec<Point>)>,
+        explain: impl Fn(&Observation) -> Result<(Vec<String>, Vec<Point>)>,
     ) -> Result<(Question, Option<Vec<u8>>)> {
         let dispatch = Dispatch::begin(self)?;
         let app = Guard::new(&dispatch, seen, age)?.start.app(&seen.window).clone();
@@ -171,8 +172,8 @@ impl Call<'_> {
             Code::TargetStale | Code::DisplayStale | Code::CoordInvalid | Code::InvalidRequest
         );
         let (recipe, latest) = {
-            let ledger = self.client.ledger.lock();
-            (named.filter(|_| looks_again).and_then(|id| ledger.recipe_of(id)), ledger.latest())
+            let observations = self.client.observations.lock();
+            (named.filter(|_| looks_again).and_then(|id| observations.recipe_of(id)), observations.latest())
         };
         let since = latest.as_deref().filter(|seen| Some(seen.recipe) == recipe);
         let fresh = recipe
@@ -189,7 +190,7 @@ impl Spent {
 }
 
 /// A caller's point in global points. It must lie in the image, and in the observed window or its family.
-fn locate(seen: &Seen, space: Space, x: f64, y: f64) -> Result<Point> {
+fn locate(seen: &Observation, space: Space, x: f64, y: f64) -> Result<Point> {
     let invalid = |why: String| Err(Error::new(Code::CoordInvalid, format!("{x},{y} is outside {why}.")));
     let size = seen.geometry.size;
     let point = match space {
@@ -212,7 +213,7 @@ fn locate(seen: &Seen, space: Space, x: f64, y: f64) -> Result<Point> {
 }
 
 /// The observed element that a ref names.
-fn observed<'a>(seen: &'a Seen, reference: &str) -> Result<&'a crate::elements::Entry> {
+fn observed<'a>(seen: &'a Observation, reference: &str) -> Result<&'a crate::elements::Entry> {
     match &seen.elements {
         Some(elements) => elements.by_ref(reference).ok_or_else(|| crate::elements::unknown_ref(reference)),
         None => Err(Error::stale(

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use deskhand_protocol::{Access, Code, Error, OpenApp, Reply, Result, fold, text};
 
 use crate::call::Call;
-use crate::guard::Dispatch;
-use crate::platform::{Installed, Kind, Primitive, Surface};
+use crate::guard::{Dispatch, Primitive};
+use crate::platform::{Installed, Surface, SurfaceKind};
 use crate::view::{View, no_control};
 
 /// An app has the menu bar before it has a window. One that has none after this long is taken to want none.
@@ -15,7 +15,7 @@ const FIRST_WINDOW: Duration = Duration::from_secs(2);
 impl Call<'_> {
     pub fn open_app(&mut self, open: &OpenApp) -> Result<Reply> {
         let view = self.view()?;
-        let installed = resolve(self.platform().installed(&self.budget)?, open, &view)?;
+        let installed = resolve(self.platform().apps.installed(&self.budget)?, open, &view)?;
         let running = window_of(&view, &installed);
         // A running app may be granted by what only its window has, such as its pid.
         let allowed = |view: &View| match window_of(view, &installed)
@@ -32,7 +32,7 @@ impl Call<'_> {
             "open the app".into(),
         )?;
         let dispatch = Dispatch::begin(self)?;
-        if window_of(&dispatch.view()?, &installed).is_none_or(|shown| shown.kind == Kind::MenuBar) {
+        if window_of(&dispatch.view()?, &installed).is_none_or(|shown| shown.kind == SurfaceKind::MenuBar) {
             dispatch.perform(Primitive::Launch(installed.clone()), allowed)?;
         }
         let result = self.bring_up(&dispatch, &installed);
@@ -42,7 +42,8 @@ impl Call<'_> {
     fn bring_up(&self, dispatch: &Dispatch, installed: &Installed) -> Result<Surface> {
         let mut bare_since = None;
         let mut is_final = |shown: &Surface| {
-            shown.kind == Kind::Window || bare_since.get_or_insert_with(Instant::now).elapsed() > FIRST_WINDOW
+            shown.kind == SurfaceKind::Window
+                || bare_since.get_or_insert_with(Instant::now).elapsed() > FIRST_WINDOW
         };
         loop {
             let shown = || Ok(window_of(&dispatch.view()?, installed).cloned().filter(&mut is_final));
@@ -64,7 +65,7 @@ impl Call<'_> {
 
 /// The app's topmost readable window. Its menu bar stands in when it has the focus and no window.
 fn window_of<'a>(view: &'a View, installed: &Installed) -> Option<&'a Surface> {
-    let bare_menu_bar = view.readable_front().filter(|front| front.kind == Kind::MenuBar);
+    let bare_menu_bar = view.readable_front().filter(|front| front.kind == SurfaceKind::MenuBar);
     let own = |surface: &&Surface| {
         installed.app.bundle_id.as_ref().is_some_and(|id| surface.program.app.has_bundle_id(id))
     };

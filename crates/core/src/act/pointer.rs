@@ -8,8 +8,8 @@ use deskhand_protocol::{Button, Drag, Place, Point, Pointing, Result, Scroll, Sp
 use super::reveal::reveal;
 use super::{element, keyboard, locate};
 use crate::elements::Entry;
-use crate::guard::{Expect, Guard, Pasting};
-use crate::platform::{Event, Kind, Primitive, Surface};
+use crate::guard::{Expect, Guard, Pasting, Primitive};
+use crate::platform::{Event, Surface, SurfaceKind};
 use crate::view::View;
 
 /// The time between a drag's moves.
@@ -73,7 +73,7 @@ fn aim(guard: &Guard, view: &View, mark: &Mark) -> Result<Aim> {
 /// The app's own tooltip leaves when the pointer moves onto it.
 fn receiver<'v>(guard: &Guard, view: &'v View, at: Point) -> Result<&'v Surface> {
     let surface = guard.recipient(view, at)?;
-    if surface.kind != Kind::Tooltip {
+    if surface.kind != SurfaceKind::Tooltip {
         return Ok(surface);
     }
     guard.prepare(

@@ -8,9 +8,9 @@ use deskhand_protocol::{Code, Reply, Result, TargetState};
 use super::Spent;
 use crate::call::Call;
 use crate::guard::Dispatch;
-use crate::ledger::{Recipe, Seen};
 use crate::look::Look;
-use crate::platform::Kind;
+use crate::observation::{Observation, Recipe};
+use crate::platform::SurfaceKind;
 use crate::queue::Turn;
 use crate::view::View;
 
@@ -37,8 +37,9 @@ impl Call<'_> {
             recipe.elements = false;
         }
         let bound = spent.bound && reply.error.is_none();
-        let same_app =
-            |now: &Seen| now.family.iter().any(|member| member.surface.program == before.window.program);
+        let same_app = |now: &Observation| {
+            now.family.iter().any(|member| member.surface.program == before.window.program)
+        };
         self.show(
             reply,
             dispatch.as_ref().map(|dispatch| &dispatch.turn),
@@ -55,9 +56,9 @@ impl Call<'_> {
         reply: &mut Reply,
         turn: Option<&Turn>,
         recipe: Recipe,
-        since: Option<&Seen>,
+        since: Option<&Observation>,
         image: bool,
-        binds: impl Fn(&Seen) -> bool,
+        binds: impl Fn(&Observation) -> bool,
     ) {
         let time = self.engine.policy().map_or(RECEIPT_TIME, |policy| policy.command_timeout());
         let call = Call { budget: self.budget.renewed(time), record: Default::default(), ..*self };
@@ -73,7 +74,7 @@ impl Call<'_> {
                 reply.images.extend(shown.images);
             }
             Err(error) => {
-                self.client.ledger.lock().bound = false;
+                self.client.observations.lock().bound = false;
                 match error.code {
                     _ if reply.error.as_ref().is_some_and(|own| own.code == error.code) => {}
                     Code::WindowNotFound => {
@@ -90,9 +91,9 @@ impl Call<'_> {
         reply: &mut Reply,
         turn: Option<&Turn>,
         mut recipe: Recipe,
-        mut since: Option<&Seen>,
+        mut since: Option<&Observation>,
         image: bool,
-        binds: impl Fn(&Seen) -> bool,
+        binds: impl Fn(&Observation) -> bool,
     ) -> Result<Reply> {
         let view = self.view()?;
         if let Some(id) = recipe.window {
@@ -115,15 +116,15 @@ impl Call<'_> {
 }
 
 /// Dialogs, menus and windows that came or went.
-fn news(view: &View, before: &Seen) -> Vec<String> {
+fn news(view: &View, before: &Observation) -> Vec<String> {
     let mut news = Vec::new();
     let family = view.by_id(before.window.id).map(|window| view.family(window)).unwrap_or_default();
     for surface in family.iter().filter(|surface| before.member(surface.id).is_none()) {
         match surface.kind {
-            Kind::Window => {
+            SurfaceKind::Window => {
                 news.push(format!("A dialog opened: window {} {}.", surface.id, excerpt(&surface.title, 80)))
             }
-            Kind::Popup => news.push("A menu or list opened.".into()),
+            SurfaceKind::Popup => news.push("A menu or list opened.".into()),
             _ => {}
         }
     }
@@ -131,7 +132,7 @@ fn news(view: &View, before: &Seen) -> Vec<String> {
         .family
         .iter()
         .map(|member| &member.surface)
-        .filter(|was| was.kind == Kind::Window && view.scene.surface(was.id).is_none())
+        .filter(|was| was.kind == SurfaceKind::Window && view.scene.surface(was.id).is_none())
     {
         news.push(format!("{} closed.", excerpt(&gone.title, 80)));
     }

@@ -90,7 +90,15 @@ fn is_covered(guard: &Guard, entry: &Entry, node: &Node) -> Result<bool> {
     };
     let view = guard.dispatch.view()?;
     let surface = guard.readable(&view, entry.source)?;
-    guard.call.platform().is_covered(surface, &node.handle, part.center(), &guard.element_budget())
+    let hit = guard.call.platform().accessibility.hit_test(
+        surface,
+        &node.handle,
+        part.center(),
+        &guard.element_budget(),
+    )?;
+    Ok(
+        matches!(hit, Some(crate::platform::Hit::Other(roles)) if roles.iter().any(|role| *role != Role::Text)),
+    )
 }
 
 /// One notch tells how far a notch goes.

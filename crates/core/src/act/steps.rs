@@ -10,8 +10,8 @@ use deskhand_protocol::{
 
 use super::{element, keyboard, locate, menu, observed, pointer, value};
 use crate::guard::{Expect, Guard};
-use crate::ledger::Seen;
-use crate::platform::Kind;
+use crate::observation::Observation;
+use crate::platform::SurfaceKind;
 use crate::settle::Before;
 
 /// Each step, with the space of its coordinates.
@@ -28,7 +28,7 @@ pub(super) fn each(computer: &Computer) -> Vec<(&Computer, Space)> {
 }
 
 /// Checks every step's points and refs against the observation, and returns where the steps aim.
-pub(super) fn validate(computer: &Computer, seen: &Seen) -> Result<Vec<Point>> {
+pub(super) fn validate(computer: &Computer, seen: &Observation) -> Result<Vec<Point>> {
     let mut points = Vec::new();
     for (step, space) in each(computer) {
         for place in step.action.places() {
@@ -54,7 +54,7 @@ fn check_later_steps(guard: &Guard, computer: &Computer) -> Result<()> {
                 guard.same_element(view, observed(seen, reference)?)?;
             } else if let (Some(x), Some(y)) = (place.x, place.y) {
                 let at = locate(seen, space, x, y)?;
-                let under = seen.members_at(at).find(|member| member.surface.kind != Kind::Tooltip);
+                let under = seen.members_at(at).find(|member| member.surface.kind != SurfaceKind::Tooltip);
                 let surface = under.and_then(|member| view.scene.surface(member.surface.id));
                 guard.check_content(view, at, surface.ok_or(Stale::ContentChanged)?)?;
             }

@@ -56,9 +56,13 @@ fn watch(guard: &Guard, entry: &Entry, test: impl Fn(&Node) -> bool) -> Result<O
     eventually(guard, || {
         let view = guard.dispatch.view()?;
         last = match guard.readable(&view, entry.source) {
-            Ok(surface) => {
-                guard.call.platform().node(surface, &entry.node.handle, &guard.element_budget())?
-            }
+            Ok(surface) => guard
+                .call
+                .platform()
+                .accessibility
+                .nodes(surface, std::slice::from_ref(&entry.node.handle), &guard.element_budget())?
+                .pop()
+                .flatten(),
             Err(_) => None,
         };
         Ok(last.as_ref().is_none_or(&test).then_some(()))

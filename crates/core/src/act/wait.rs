@@ -10,8 +10,8 @@ use deskhand_protocol::{
 use super::steps;
 use crate::call::Call;
 use crate::elements::{self, Elements, Wanted};
-use crate::ledger::Recipe;
 use crate::look::{self, Look};
+use crate::observation::Recipe;
 use crate::queue::Turn;
 
 /// How often `wait_for` reads the tree again, at most.
@@ -21,13 +21,13 @@ impl Call<'_> {
     pub(super) fn watch(&self, computer: &Computer, image: bool) -> Result<Reply> {
         self.admit()?;
         let (latest, was_bound, named) = {
-            let ledger = self.client.ledger.lock();
+            let observations = self.client.observations.lock();
             let named = computer
                 .options
                 .observation_id
                 .as_deref()
-                .map(|id| ledger.recipe_of(id).ok_or(Stale::Unknown));
-            (ledger.latest(), ledger.find(None).is_ok(), named.transpose()?)
+                .map(|id| observations.recipe_of(id).ok_or(Stale::Unknown));
+            (observations.latest(), observations.find(None).is_ok(), named.transpose()?)
         };
         let mut recipe = named.or(latest.as_ref().map(|seen| seen.recipe)).unwrap_or(Recipe::SCREENSHOT);
         let mut reply = Reply { delivery: Some(Delivery::NotSent), ..Reply::default() };

@@ -10,12 +10,12 @@ use deskhand_protocol::{
 };
 
 use crate::call::Call;
-use crate::guard::{Dispatch, Expect, Guard};
-use crate::ledger::Recipe;
-use crate::platform::{Primitive, Surface};
-use crate::policy::wide_reach;
+use crate::guard::{Dispatch, Expect, Guard, Primitive};
+use crate::observation::Recipe;
+use crate::platform::Surface;
 use crate::settle::Before;
 use crate::view::View;
+use crate::warnings::wide_reach;
 
 /// How long the system gets to move, hide or close a window.
 const ARRANGING: Duration = Duration::from_millis(700);
@@ -169,7 +169,7 @@ impl Call<'_> {
         let view = self.view()?;
         allowed(&view)?;
         let Some(text) = &clipboard.text else {
-            let text = self.platform().clipboard_text(&self.budget)?;
+            let text = self.platform().clipboard.text(&self.budget)?;
             let length = text.as_ref().map_or(0, |text| text.chars().count());
             if length > limits::TEXT_CHARS {
                 return Err(Error::failed(format!(

@@ -20,7 +20,7 @@ use deskhand_protocol::{
 pub(crate) use refs::Refs;
 
 use crate::Budget;
-use crate::platform::{Handle, Kind, Node, Platform, Readable, Scope, Surface, Tree};
+use crate::platform::{Handle, Node, Platform, Readable, Scope, Surface, SurfaceKind, Tree};
 
 /// What is on screen takes milliseconds to read. An app that needs longer is hung.
 const ON_SCREEN_TIME: Duration = Duration::from_secs(2);
@@ -119,8 +119,8 @@ impl Elements {
     fn find_blind(&mut self, family: &[&Surface]) {
         let is_blind = |surface: &&&Surface| self.entries.iter().all(|entry| entry.shown_in != surface.id);
         let name = |surface: &&Surface| match surface.kind {
-            Kind::Window => Some(format!("The window {}", excerpt(&surface.title, 80))),
-            Kind::Popup => Some("The open menu or list".to_owned()),
+            SurfaceKind::Window => Some(format!("The window {}", excerpt(&surface.title, 80))),
+            SurfaceKind::Popup => Some("The open menu or list".to_owned()),
             _ => None,
         };
         self.blind =
@@ -186,7 +186,7 @@ pub(crate) fn unknown_ref(reference: &str) -> Error {
 
 /// Reads a family's elements, or `None` when none of it has a tree.
 pub(crate) fn read(
-    platform: &dyn Platform,
+    platform: &Platform,
     family: &[Readable],
     wanted: &Wanted,
     budget: &Budget,
@@ -200,8 +200,8 @@ pub(crate) fn read(
     };
     let mut elements = None::<Elements>;
     let (mut known, surfaces) = (HashSet::new(), family.iter().map(|each| &**each).collect::<Vec<_>>());
-    for surface in family.iter().filter(|surface| surface.kind != Kind::Tooltip) {
-        if let Some(tree) = platform.tree(*surface, scope, &budget)? {
+    for surface in family.iter().filter(|surface| surface.kind != SurfaceKind::Tooltip) {
+        if let Ok(tree) = platform.accessibility.tree(*surface, scope, &budget)? {
             elements.get_or_insert_default().add(tree, surface, &surfaces, &mut known);
         }
     }
@@ -211,7 +211,7 @@ pub(crate) fn read(
 
 /// A page of the text that an element and all within it show, a line for each.
 pub(crate) fn page(
-    platform: &dyn Platform,
+    platform: &Platform,
     surface: Readable,
     entry: &Entry,
     offset: usize,
@@ -224,7 +224,7 @@ pub(crate) fn page(
     let parts = [&elements.entries[index]].into_iter().chain(elements.within(index));
     for Entry { node, .. } in parts.filter(|each| !each.is_blank_cell()) {
         let value = match node.value_length {
-            Some(length) => Some(platform.text(surface, &node.handle, 0, length, budget)?.text),
+            Some(length) => Some(platform.accessibility.text(surface, &node.handle, 0, length, budget)?.text),
             None => node.value.clone(),
         };
         lines.push(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use deskhand_protocol::{Rect, Role, State, WindowId};
 
 use super::Entry;
-use crate::platform::{Handle, Kind, Node, Surface};
+use crate::platform::{Handle, Node, Surface, SurfaceKind};
 
 /// What a node passes down to its children.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ pub(super) fn entries(
         let parent = node.parent.filter(|parent| *parent < contexts.len());
         let mut context = parent.map_or(top, |parent| contexts[parent]);
         context.skipped |= !known.insert(node.handle.clone());
-        if node.role == Role::Window && surface.kind == Kind::Popup {
+        if node.role == Role::Window && surface.kind == SurfaceKind::Popup {
             node.role = Role::Generic;
         }
         let bounds = node.bounds.filter(|bounds| !bounds.is_empty());
@@ -47,8 +47,8 @@ pub(super) fn entries(
         // A long menu scrolls, and its entries claim places beyond its ends.
         let is_beyond = hangs
             && context.shown_in == surface.id
-            && surface.kind != Kind::Popup
-            && family.iter().any(|each| each.kind == Kind::Popup);
+            && surface.kind != SurfaceKind::Popup
+            && family.iter().any(|each| each.kind == SurfaceKind::Popup);
         let outside = is_beyond
             || bounds.map_or(context.off_screen, |bounds| bounds.intersection(&context.clip).is_none());
         context.off_screen = outside || node.states.has(State::Offscreen);
@@ -95,6 +95,6 @@ fn popup_of<'s>(bounds: Rect, hangs: bool, family: &[&'s Surface]) -> Option<&'s
     };
     family
         .iter()
-        .find(|each| each.kind == Kind::Popup && (fills(each.bounds) || hangs && holds(each.bounds)))
+        .find(|each| each.kind == SurfaceKind::Popup && (fills(each.bounds) || hangs && holds(each.bounds)))
         .copied()
 }

@@ -8,12 +8,21 @@ use super::*;
 use crate::image::Geometry;
 use crate::platform::{Surface, Tree};
 
-fn surface(id: WindowId, kind: Kind, bounds: Rect) -> Surface {
-    Surface { id, kind, program: Arc::default(), parent: None, title: String::new(), bounds, on_screen: true }
+fn surface(id: WindowId, kind: SurfaceKind, bounds: Rect) -> Surface {
+    Surface {
+        id,
+        kind,
+        program: Arc::default(),
+        parent: None,
+        title: String::new(),
+        bounds,
+        on_screen: true,
+        shows_other_apps: false,
+    }
 }
 
 fn window() -> Surface {
-    surface(1, Kind::Window, Rect::new(0, 0, 400, 300))
+    surface(1, SurfaceKind::Window, Rect::new(0, 0, 400, 300))
 }
 
 /// A node a line, indented under its parent: `role|name|x y width height|value|states`. The whole
@@ -44,7 +53,7 @@ fn tree(outline: &str) -> Tree {
         });
         above.push((indent, nodes.len() - 1));
     }
-    Tree { nodes, partial: false }
+    Tree { nodes, ..Tree::default() }
 }
 
 fn elements(outline: &str) -> Elements {
@@ -160,7 +169,7 @@ fn refs_from_a_query_outlive_the_next_receipt() {
 
 #[test]
 fn a_menu_item_shows_in_its_popup_beyond_the_window() {
-    let popup = surface(2, Kind::Popup, Rect::new(350, 20, 200, 400));
+    let popup = surface(2, SurfaceKind::Popup, Rect::new(350, 20, 200, 400));
     let outline = "window|W|0 0 400 300\n menuitem|Help|350 0 40 20\n  menuitem|About|350 380 200 20";
     let mut elements = Elements::default();
     elements.add(tree(outline), &window(), &[&popup, &window()], &mut HashSet::new());
@@ -177,7 +186,7 @@ fn a_default_listing_is_bounded_in_bytes_even_in_a_tree_of_any_depth() {
         ..Node::new(Handle::new(index), Role::Button)
     };
     let mut elements = Elements::default();
-    let tree = Tree { nodes: (0..20_000).map(node).collect(), partial: false };
+    let tree = Tree { nodes: (0..20_000).map(node).collect(), ..Tree::default() };
     elements.add(tree, &window(), &[], &mut HashSet::new());
     let listing = list(&mut elements, &Wanted::ON_SCREEN, None, &mut Refs::default());
     let bytes: usize = listing.elements.iter().map(|element| text::element(element).len()).sum();

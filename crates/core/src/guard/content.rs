@@ -8,7 +8,7 @@ use super::{Expect, Guard};
 use crate::Budget;
 use crate::elements::{self, Elements, Entry, Wanted};
 use crate::image::{Motion, Patch};
-use crate::platform::{Kind, Node, Readable, Surface};
+use crate::platform::{Node, Readable, Surface, SurfaceKind};
 use crate::view::View;
 
 /// One element takes a millisecond to read. An app that needs longer is hung, and it holds the queue meanwhile.
@@ -37,7 +37,16 @@ impl Guard<'_> {
     /// The element as it is now, if it is still that object with that role and name.
     pub fn same_element(&self, view: &View, entry: &Entry) -> Result<Node> {
         let surface = self.readable(view, entry.source)?;
-        let read = |handle| self.call.platform().node(surface, handle, &self.element_budget());
+        let read = |handle: &crate::platform::Handle| {
+            Ok::<_, Error>(
+                self.call
+                    .platform()
+                    .accessibility
+                    .nodes(surface, std::slice::from_ref(handle), &self.element_budget())?
+                    .pop()
+                    .flatten(),
+            )
+        };
         if let Some(label) = &entry.label {
             read(&label.handle)?.filter(|now| now.name == label.name).ok_or(Stale::ElementChanged)?;
         }
@@ -70,7 +79,8 @@ impl Guard<'_> {
             return Ok(());
         }
         let unseen = |surface: &Readable| {
-            matches!(surface.kind, Kind::Window | Kind::Popup) && self.seen.member(surface.id).is_none()
+            matches!(surface.kind, SurfaceKind::Window | SurfaceKind::Popup)
+                && self.seen.member(surface.id).is_none()
         };
         let moved = self.seen.focused.is_some_and(|was| was != focused.id && self.seen.member(was).is_some());
         if moved || view.family(&self.seen.window).iter().any(unseen) {
@@ -95,7 +105,7 @@ impl Guard<'_> {
         // A menu or dialog that lay over the point has closed, and the agent did not see what is beneath.
         let over = self.seen.members_at(at).take_while(|each| each.surface.id != surface.id);
         if over.map(|each| &each.surface).any(|was| {
-            was.kind != Kind::Tooltip && view.scene.surface(was.id).is_none_or(|now| !now.on_screen)
+            was.kind != SurfaceKind::Tooltip && view.scene.surface(was.id).is_none_or(|now| !now.on_screen)
         }) {
             return Err(Stale::ContentChanged.into());
         }
@@ -138,7 +148,7 @@ impl Guard<'_> {
     }
 
     fn patch(&self, view: &View, surface: &Surface, area: &Rect) -> Result<Patch> {
-        let frame = self.call.platform().capture(self.readable(view, surface.id)?, &self.call.budget);
+        let frame = self.call.platform().capture.capture(self.readable(view, surface.id)?, &self.call.budget);
         // A window that has just shrunk or closed cannot be captured, and that is the cause to name.
         let frame = frame.map_err(|error| self.view(&Expect::Front).err().unwrap_or(error))?;
         Ok(Patch::cut(&frame, surface.bounds, area))
@@ -152,7 +162,7 @@ impl Guard<'_> {
             area.right() + REACH.0,
             area.bottom() + REACH.1,
         );
-        let hovered = margin.contains(self.call.platform().pointer()?)
+        let hovered = margin.contains(self.call.platform().input.pointer(&self.call.budget)?)
             || self.call.engine.trail.crossed(&margin, self.seen.at);
         loop {
             let now = self.patch(&self.view(&Expect::Front)?, surface, area)?;

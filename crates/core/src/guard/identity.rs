@@ -3,7 +3,7 @@
 use deskhand_protocol::{Code, Error, Point, Result, Stale, WindowId};
 
 use super::Guard;
-use crate::platform::{Kind, Surface};
+use crate::platform::{Surface, SurfaceKind};
 use crate::view::View;
 
 /// Where a primitive must land.
@@ -70,10 +70,10 @@ impl Guard<'_> {
         };
         let opened = |each: &Surface| {
             each.same_process(&self.seen.window)
-                && self.start.scene.surface(each.id).is_none_or(|old| old.kind != Kind::Window)
+                && self.start.scene.surface(each.id).is_none_or(|old| old.kind != SurfaceKind::Window)
         };
         let known = view.lineage(surface).any(|each| was_seen(each) || served(each));
-        surface.kind != Kind::Shell && (known || view.lineage(surface).last().is_some_and(opened))
+        surface.kind != SurfaceKind::Shell && (known || view.lineage(surface).last().is_some_and(opened))
     }
 
     /// The surface that keys would reach, which must be the app's.
@@ -88,7 +88,10 @@ impl Guard<'_> {
         view.require_control(focused)?;
         // The OS does not say whose a grab is. It is the app's if it came with one of the app's menus.
         let explains = |menu: &Surface| self.seen.grabbed || self.seen.member(menu.id).is_none();
-        if view.scene.grabbed && !self.dispatch.is_holding() && !self.open_menus(view).any(explains) {
+        if view.scene.grabs != Default::default()
+            && !self.dispatch.is_holding()
+            && !self.open_menus(view).any(explains)
+        {
             return Err(Error::stale(
                 Stale::Covered,
                 "A menu or another program holds the keyboard or the mouse. Look again.",
@@ -98,7 +101,8 @@ impl Guard<'_> {
     }
 
     pub(super) fn open_menus<'v>(&self, view: &'v View) -> impl Iterator<Item = &'v Surface> {
-        let menus = view.scene.surfaces.iter().filter(|each| each.kind == Kind::Popup && each.on_screen);
+        let menus =
+            view.scene.surfaces.iter().filter(|each| each.kind == SurfaceKind::Popup && each.on_screen);
         menus.filter(|menu| self.reaches(view, menu))
     }
 
@@ -113,14 +117,16 @@ impl Guard<'_> {
         let surface = self
             .call
             .platform()
+            .windows
             .recipient(at, &view.scene, &self.call.budget)?
             .and_then(|id| view.scene.surface(id));
-        let own_tooltip =
-            |surface: &Surface| surface.kind == Kind::Tooltip && surface.same_process(&self.seen.window);
+        let own_tooltip = |surface: &Surface| {
+            surface.kind == SurfaceKind::Tooltip && surface.same_process(&self.seen.window)
+        };
         let surface = surface
             .filter(|surface| self.reaches(view, surface) || own_tooltip(surface))
             .ok_or(Stale::Covered)?;
-        if surface.kind != Kind::Tooltip {
+        if surface.kind != SurfaceKind::Tooltip {
             view.require_control(surface)?;
         }
         if let Some(member) = self.seen.member(surface.id).filter(|_| !self.has_started()) {

@@ -18,14 +18,86 @@ pub(crate) use trail::Trail;
 
 use crate::Budget;
 use crate::call::Call;
-use crate::ledger::Seen;
-use crate::platform::{Event, Held, Outcome, Permit, Primitive, Surface};
+use crate::observation::Observation;
+use crate::platform::*;
 use crate::queue::Turn;
 use crate::supervisor::{self, Stops};
 use crate::view::View;
 
 /// How long a passing obstacle, such as a notification, is waited out.
 const OBSTACLE: Duration = Duration::from_millis(600);
+
+pub(crate) enum Primitive {
+    Events { to: Surface, events: Vec<Event> },
+    Text(String),
+    Node { surface: Surface, node: Handle, op: NodeOp },
+    Activate { surface: Surface, attempt: u32 },
+    SetBounds { surface: Surface, bounds: deskhand_protocol::Rect },
+    SetState { surface: Surface, state: deskhand_protocol::WindowState },
+    Launch(Installed),
+    SetClipboard(String),
+}
+
+/// Passes a primitive to the back end, once `check` has returned the desktop that it passed.
+fn carry_out(
+    platform: &Platform,
+    primitive: &Primitive,
+    budget: &Budget,
+    check: impl Fn() -> Result<std::sync::Arc<Scene>>,
+) -> Result<Outcome> {
+    loop {
+        let point = match primitive {
+            Primitive::Events { events, .. } => {
+                events.iter().find_map(|event| if let Event::Move(at) = event { Some(*at) } else { None })
+            }
+            _ => None,
+        };
+        let scene = check()?;
+        let recipient =
+            point.map(|at| platform.windows.recipient(at, &scene, budget).map(|id| (at, id))).transpose()?;
+        let precondition = Precondition {
+            scene_serial: scene.serial,
+            focused: scene.focused,
+            grabs: scene.grabs,
+            recipient,
+        };
+        let input = |run| {
+            platform.input.send(InputPermit::new(Permit::new(run, budget.interrupt()), precondition), budget)
+        };
+        let arrange = |surface: &Surface, request| {
+            platform.windows.arrange(Permit::new((surface.clone(), request), budget.interrupt()), budget)
+        };
+        let outcome = match primitive {
+            Primitive::Events { to, events } => {
+                input(InputRun::Events { to: to.clone(), events: events.clone() })
+            }
+            Primitive::Text(text) => {
+                let to = scene.focused.and_then(|id| scene.surface(id)).ok_or(Stale::NotFrontmost)?.clone();
+                input(InputRun::Text { to, text: text.clone() })
+            }
+            Primitive::Node { surface, node, op } => {
+                let request = ElementRequest { surface: surface.clone(), node: node.clone(), op: op.clone() };
+                platform.accessibility.perform(Permit::new(request, budget.interrupt()), budget)
+            }
+            Primitive::Activate { surface, attempt } => {
+                arrange(surface, WindowRequest::Activate { attempt: *attempt })
+            }
+            Primitive::SetBounds { surface, bounds } => arrange(surface, WindowRequest::SetBounds(*bounds)),
+            Primitive::SetState { surface, state } => arrange(surface, WindowRequest::SetState(*state)),
+            Primitive::Launch(app) => platform
+                .apps
+                .launch(Permit::new(app.clone(), budget.interrupt()), budget)
+                .map(|()| Outcome::Done),
+            Primitive::SetClipboard(text) => platform
+                .clipboard
+                .set_text(Permit::new(text.clone(), budget.interrupt()), budget)
+                .map(|()| Outcome::Done),
+        }?;
+        if outcome != Outcome::Outdated {
+            return Ok(outcome);
+        }
+    }
+}
 
 /// The right to change the desktop, for one call.
 pub(crate) struct Dispatch<'a> {
@@ -45,7 +117,7 @@ pub(crate) struct Dispatch<'a> {
 pub(crate) struct Guard<'a> {
     pub dispatch: &'a Dispatch<'a>,
     pub call: &'a Call<'a>,
-    pub seen: &'a Seen,
+    pub seen: &'a Observation,
     /// The desktop before the first event.
     pub start: View,
     /// From the first real event on, the action's own effects may change titles and content.
@@ -117,17 +189,22 @@ impl<'a> Dispatch<'a> {
             engine.host.hold(&during)?;
         }
         if matches!(events, [Event::Move(_), ..]) {
-            engine.trail.leave(engine.platform.pointer()?);
+            engine.trail.leave(engine.platform.input.pointer(&self.call.budget)?);
         }
         let last_check = || {
-            check(&self.view()?)?;
+            let view = self.view()?;
+            check(&view)?;
             engine.store.mark_input()?;
             if self.sent.get() == 0 {
                 engine.advance();
             }
-            Ok(())
+            Ok(view.scene)
         };
-        let outcome = engine.platform.perform(Permit::new(primitive, &last_check), &self.call.budget);
+        let outcome = {
+            let stops = engine.supervisor.stop_counter();
+            let interrupt = self.call.budget.interrupt().or_when(stops, self.stops.0, supervisor::suspended);
+            carry_out(&engine.platform, &primitive, &self.call.budget.with_interrupt(interrupt), last_check)
+        };
         if outcome.as_ref().is_ok_and(|outcome| *outcome != Outcome::Declined) {
             self.sent.set(self.sent.get() + 1);
             self.uncertain.set(self.uncertain.get() || outcome == Ok(Outcome::Uncertain));
@@ -167,7 +244,7 @@ impl<'a> Dispatch<'a> {
     /// Lets go of everything. It needs no permit: releasing is always allowed.
     pub fn release(&self) {
         let (engine, held) = (self.call.engine, self.held.take());
-        if engine.platform.release(&held).is_ok() && !held.is_empty() {
+        if engine.platform.input.release(&held).is_ok() && !held.is_empty() {
             let _ = engine.host.hold(&[]);
         }
     }
@@ -200,7 +277,7 @@ fn holds(before: &[Held], events: &[Event]) -> (Vec<Held>, Vec<Held>) {
 
 impl<'a> Guard<'a> {
     /// Checks the spent observation against the desktop. `age` leaves out any wait for the person.
-    pub fn new(dispatch: &'a Dispatch<'a>, seen: &'a Seen, age: Duration) -> Result<Self> {
+    pub fn new(dispatch: &'a Dispatch<'a>, seen: &'a Observation, age: Duration) -> Result<Self> {
         let (call, start) = (dispatch.call, dispatch.view()?);
         // A lost grant advances the epoch too, but the grant is the cause that the caller can act on.
         if let Some(window) = start.scene.surface(seen.window.id) {
@@ -252,17 +329,19 @@ impl<'a> Guard<'a> {
     pub fn retreat(&self, to: Point, surface: &Surface) {
         let (platform, budget) = (self.call.platform(), Budget::of(Duration::from_secs(1)));
         let over_another = || {
-            let scene = platform.scene(&budget)?;
-            let under =
-                platform.recipient(platform.pointer()?, &scene, &budget)?.and_then(|id| scene.surface(id));
+            let scene = platform.windows.scene(&budget)?;
+            let under = platform
+                .windows
+                .recipient(platform.input.pointer(&budget)?, &scene, &budget)?
+                .and_then(|id| scene.surface(id));
             if under.is_some_and(|under| under.same_process(surface)) {
                 Err(Error::failed("not needed"))
             } else {
-                Ok(())
+                Ok(scene.clone())
             }
         };
         let back = Primitive::Events { to: surface.clone(), events: vec![Event::Move(to)] };
-        let _ = platform.perform(Permit::new(back, &over_another), &budget);
+        let _ = carry_out(platform, &back, &budget, over_another);
     }
 
     /// Tries again while an obstacle may pass. `attempt` must fail only before it sends.

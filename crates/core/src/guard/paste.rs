@@ -5,7 +5,7 @@ use deskhand_protocol::{Access, Code, Error, Point, Result, Role, State, fold};
 
 use super::Guard;
 use crate::elements::{Entry, Wanted};
-use crate::platform::{Board, ChordUse, Kind, Source, Surface};
+use crate::platform::{Board, ChordUse, Source, Surface, SurfaceKind};
 use crate::view::View;
 
 /// "Paste", folded, in the languages that desktops ship most.
@@ -87,7 +87,7 @@ impl Guard<'_> {
         if view.policy.stop_key().as_ref() == Some(chord) {
             return refuse("is the person's stop key.");
         }
-        match self.call.platform().chord(chord)? {
+        match self.call.platform().input.chord_use(chord, &self.call.budget)? {
             ChordUse::Unavailable => refuse("cannot be pressed on this keyboard."),
             ChordUse::System if !view.policy.allows(|settings| settings.allow_system_keys) => refuse(
                 "would go to the system, not to the app. Use focus_window or open_app; only the person can set allow_system_keys.",
@@ -151,7 +151,7 @@ impl Guard<'_> {
     }
 
     fn is_foreign(&self, view: &View, board: Board) -> Result<bool> {
-        Ok(match self.call.platform().clipboard_source(board, &self.call.budget)? {
+        Ok(match self.call.platform().clipboard.holding(board, &self.call.budget)?.source {
             Source::Empty | Source::Deskhand => false,
             Source::Unknown => true,
             Source::Process(pid) => {
@@ -159,7 +159,7 @@ impl Guard<'_> {
                     .scene
                     .surfaces
                     .iter()
-                    .filter(|s| s.kind == Kind::Window && s.program.app.pid == Some(pid));
+                    .filter(|s| s.kind == SurfaceKind::Window && s.program.app.pid == Some(pid));
                 let windowless = view.scene.windowless.iter().filter(|program| program.app.pid == Some(pid));
                 let access = windows
                     .map(|surface| view.access(surface))

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use deskhand_protocol::{Code, Error, Result, Stale};
 
-use super::{Dispatch, Expect, Guard};
+use super::{Dispatch, Expect, Guard, Primitive};
 use crate::elements::{Elements, Wanted};
-use crate::platform::{Frame, Kind, Primitive, Surface};
+use crate::platform::{Frame, Surface, SurfaceKind};
 use crate::settle::Before;
 use crate::view::View;
 
@@ -19,7 +19,7 @@ const SAMPLING: Duration = Duration::from_millis(1500);
 /// Whether a window, or a dialog of it, has the focus. A menu bar is in front whenever its app is.
 fn is_in_front(view: &View, window: &Surface) -> bool {
     view.front().is_some_and(|front| match window.kind {
-        Kind::MenuBar => front.same_process(window),
+        SurfaceKind::MenuBar => front.same_process(window),
         _ => front.on_screen && view.lineage(front).any(|each| each.id == window.id),
     })
 }
@@ -77,10 +77,10 @@ impl Guard<'_> {
     }
 
     fn is_identical(&self, view: &View) -> Result<bool> {
-        for member in self.seen.family.iter().filter(|member| member.surface.kind != Kind::Tooltip) {
+        for member in self.seen.family.iter().filter(|member| member.surface.kind != SurfaceKind::Tooltip) {
             let Some(before) = &member.frame else { continue };
             let Ok(surface) = self.readable(view, member.surface.id) else { return Ok(false) };
-            if !same_pixels(before, &self.call.platform().capture(surface, &self.call.budget)?) {
+            if !same_pixels(before, &self.call.platform().capture.capture(surface, &self.call.budget)?) {
                 return Ok(false);
             }
         }

@@ -13,7 +13,7 @@ use png::Compression;
 pub(crate) use compare::{Motion, Patch};
 pub(crate) use geometry::Geometry;
 
-use crate::ledger::Member;
+use crate::observation::Member;
 use strip::Strip;
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -75,14 +75,23 @@ mod tests {
     use deskhand_protocol::Size;
 
     use super::*;
-    use crate::platform::{Frame, Kind, Surface};
+    use crate::platform::{Frame, Surface, SurfaceKind};
 
     fn member(bounds: Rect, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Member {
         let size = Size { width: bounds.width as u32, height: bounds.height as u32 };
         let pixels = (0..size.width * size.height).flat_map(|at| pixel(at % size.width, at / size.width));
-        let (kind, program, title) = (Kind::Window, Arc::default(), String::new());
+        let (kind, program, title) = (SurfaceKind::Window, Arc::default(), String::new());
         Member {
-            surface: Surface { id: 1, kind, program, parent: None, title, bounds, on_screen: true },
+            surface: Surface {
+                id: 1,
+                kind,
+                program,
+                parent: None,
+                title,
+                bounds,
+                on_screen: true,
+                shows_other_apps: false,
+            },
             frame: Some(Frame { size, pixels: Box::new(Vec::from_iter(pixels)), has_alpha: true }),
         }
     }

@@ -1,45 +1,50 @@
-//! The primitives that change the desktop.
+//! Real input: sending Deskhand's own, and hearing the person's.
 
-use deskhand_protocol::keys::Key;
-use deskhand_protocol::{Button, Point, Rect, WindowState};
+use std::sync::Arc;
+
+use deskhand_protocol::keys::{Chord, Key};
+use deskhand_protocol::{Button, Point, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Handle, Installed, Surface};
+use super::{InputPermit, Outcome, Surface};
+use crate::Budget;
 
+pub trait Input: Send + Sync {
+    fn pointer(&self, budget: &Budget) -> Result<Point>;
+
+    /// What pressing a chord would do.
+    fn chord_use(&self, chord: &Chord, budget: &Budget) -> Result<ChordUse>;
+
+    /// Sends a run of input if its precondition still holds, and answers [`Outcome::Outdated`] if not.
+    /// The comparison and the events must be as nearly atomic as the OS allows.
+    fn send(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome>;
+
+    /// Lets go of the keys and buttons, last first, and undoes what typing borrowed from the keyboard.
+    /// It also runs in a fresh process, after the service was killed.
+    fn release(&self, held: &[Held]) -> Result<()>;
+}
+
+pub trait Listener: Send + Sync {
+    /// Starts, or starts again, to listen for the stop key and the person's own input.
+    fn listen(&self, stop_key: &Chord, sink: Sink) -> Result<()>;
+
+    /// Succeeds once the listener has shown, after this call began, that it is alive.
+    fn heartbeat(&self, budget: &Budget) -> Result<()>;
+}
+
+/// A short run of real input, which goes out whole. `to` is the surface that the guard found it to reach.
 #[derive(Clone, Debug)]
-pub enum Primitive {
-    /// A short run of real events. `to` is the surface that the guard found them to reach.
+pub enum InputRun {
     Events {
         to: Surface,
         events: Vec<Event>,
     },
-    /// A short run of text as real keys, exactly, whatever the layout and locks. `\n` is Enter and `\t`
-    /// is Tab; there is no other control character. Answered by [`Outcome::Typed`].
-    Text(String),
-    /// An accessibility request. It moves neither the pointer nor the focus between windows.
-    Node {
-        surface: Surface,
-        node: Handle,
-        op: NodeOp,
+    /// Text as real keys, exactly, whatever the layout, the locks and the input method. `\n` is Enter
+    /// and `\t` is Tab; there is no other control character. It is answered by [`Outcome::Typed`].
+    Text {
+        to: Surface,
+        text: String,
     },
-    /// Asks that exactly this window be shown, raised and focused. The core checks the result, and asks
-    /// again with a higher `attempt` for a back end that has stronger means.
-    Activate {
-        surface: Surface,
-        attempt: u32,
-    },
-    SetBounds {
-        surface: Surface,
-        bounds: Rect,
-    },
-    /// `Closed` asks as the close button does.
-    SetState {
-        surface: Surface,
-        state: WindowState,
-    },
-    /// Starts the app, or asks a running one to show a window. The core waits for that window.
-    Launch(Installed),
-    SetClipboard(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,39 +73,34 @@ impl Event {
     pub const NOTCH: i32 = 100;
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum NodeOp {
-    /// The named action, or else the one that a click would trigger. An unknown name is an error that lists the known.
-    Press(Option<String>),
-    /// Replaces the text so that the app really takes it.
-    SetText(String),
-    SetNumber(f64),
-    /// Chooses this option, tab or row in its container.
-    Select,
-    /// Chooses by its name an option of a select that lists none while it is closed.
-    Choose(String),
-    /// Gives it the keyboard focus within its window.
-    Focus,
-    ScrollIntoView,
-    /// Scrolls it to the middle of its window, which a frame or a pane that holds it may not reach.
-    ScrollToMiddle,
-}
-
-/// An `Err` from `perform` means that nothing was sent.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Done,
-    /// This many characters from the start of the text were sent, at least one.
-    Typed(usize),
-    /// Nothing was sent, as this route does not work for that element. The core may try real input.
-    Declined,
-    /// It was sent, and may or may not have taken effect. It must not be repeated.
-    Uncertain,
-}
-
 /// Something that is down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Held {
     Button(Button),
     Key(Key),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChordUse {
+    /// It reaches the focused app.
+    App,
+    /// The system or the window manager takes it.
+    System,
+    /// The keyboard cannot produce it.
+    Unavailable,
+}
+
+/// What the listener hears. Deskhand's own events are never reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    StopKey,
+    /// The person pressed a key.
+    Key,
+    /// The person moved the mouse, pressed a button or scrolled.
+    Pointer,
+    /// The display is gone for good.
+    DisplayLost,
+}
+
+/// Returns at once, so it may be called on the listener's own thread.
+pub type Sink = Arc<dyn Fn(Signal) + Send + Sync>;

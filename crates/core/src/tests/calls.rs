@@ -52,7 +52,7 @@ fn a_look_that_may_have_to_be_matched_exactly_waits_out_a_transition() {
     let shade_seen = || {
         rig.fake.0.lock().fading = 5;
         call(&agent, "observe", json!({}));
-        let seen = rig.engine.clients.all()[0].ledger.lock().latest().unwrap();
+        let seen = rig.engine.clients.all()[0].observations.lock().latest().unwrap();
         seen.family[0].frame.as_ref().unwrap().pixels[0]
     };
     assert_eq!(shade_seen(), 0);

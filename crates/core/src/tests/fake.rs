@@ -49,12 +49,13 @@ impl Rig {
     pub fn new(scale: f64) -> Self {
         let window = |id: u32| Surface {
             id: id.into(),
-            kind: Kind::Window,
+            kind: SurfaceKind::Window,
             program: program(&format!("app{id}"), u32::MAX - id, 0),
             parent: None,
             title: String::new(),
             bounds: Rect::new(-100 + 8 * id as i32, -60, 40, 30),
             on_screen: true,
+            shows_other_apps: false,
         };
         let displays = vec![Display { id: 1, bounds: Rect::new(-120, -80, 120, 80), scale }];
         let scene =
@@ -63,7 +64,12 @@ impl Rig {
         let home = tempfile::tempdir().unwrap();
         std::fs::write(home.path().join("config.toml"), "allowed_apps = ['app0', 'app1']").unwrap();
         let store = Store::new(home.path().join("config.toml"), home.path().join("state"));
-        Self { engine: Engine::new(fake.clone(), store.clone(), Box::new(())), fake, store, _home: home }
+        Self {
+            engine: Engine::new(Platform::from_one(fake.clone()), store.clone(), Box::new(())),
+            fake,
+            store,
+            _home: home,
+        }
     }
 
     pub fn agent(&self, name: &str) -> Agent {
@@ -80,7 +86,7 @@ impl Rig {
     /// Lets time pass for one owner's observation.
     pub fn age(&self, owner: &str, time: Duration) {
         for client in self.engine.clients.all().iter().filter(|client| client.name == owner) {
-            client.ledger.lock().age(time);
+            client.observations.lock().age(time);
         }
     }
 }
@@ -99,8 +105,16 @@ impl Desktop {
     }
 }
 
-impl Platform for Fake {
-    fn health(&self) -> Result<Vec<Permission>> {
+impl Session for Fake {
+    fn is_locked(&self, _: &Budget) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn must_stay_running(&self) -> bool {
+        false
+    }
+
+    fn permissions(&self) -> Result<Vec<Permission>> {
         let granted = !self.0.lock().missing_permission;
         Ok(vec![Permission {
             name: "Capture".into(),
@@ -110,17 +124,37 @@ impl Platform for Fake {
             settings_url: None,
         }])
     }
+}
 
+impl Windows for Fake {
     fn scene(&self, _: &Budget) -> Result<Arc<Scene>> {
         let mut desktop = self.0.lock();
         desktop.scenes += 1;
         Ok(Arc::new(desktop.scene.clone()))
     }
 
-    fn installed(&self, _: &Budget) -> Result<Vec<Installed>> {
-        Ok(Vec::new())
+    fn recipient(&self, point: Point, _: &Scene, _: &Budget) -> Result<Option<WindowId>> {
+        Ok(self.0.lock().under(point))
     }
 
+    fn caught_up(&self, _: &Surface, _: &Budget) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn activity(&self, _: &[&Surface], seen: u64, wait: Duration, _: &Budget) -> Result<u64> {
+        let mut desktop = self.0.lock();
+        let frames = u8::from(desktop.fading > 0 && !wait.is_zero());
+        desktop.fading -= frames;
+        desktop.shade += frames;
+        Ok(seen + u64::from(frames))
+    }
+
+    fn arrange(&self, _: Permit<(Surface, WindowRequest)>, _: &Budget) -> Result<Outcome> {
+        Ok(Outcome::Done)
+    }
+}
+
+impl Capture for Fake {
     fn capture(&self, surface: Readable<'_>, _: &Budget) -> Result<Frame> {
         let mut desktop = self.0.lock();
         desktop.captures += 1;
@@ -132,57 +166,27 @@ impl Platform for Fake {
             has_alpha: false,
         })
     }
+}
 
-    fn tree(&self, _: Readable<'_>, _: Scope, _: &Budget) -> Result<Option<Tree>> {
-        Ok(None)
+impl Apps for Fake {
+    fn installed(&self, _: &Budget) -> Result<Vec<Installed>> {
+        Ok(Vec::new())
     }
-
-    fn node(&self, _: Readable<'_>, _: &Handle, _: &Budget) -> Result<Option<Node>> {
-        Ok(None)
+    fn launch(&self, _: Permit<Installed>, _: &Budget) -> Result<()> {
+        Ok(())
     }
+}
 
-    fn text(&self, _: Readable<'_>, _: &Handle, _: usize, _: usize, _: &Budget) -> Result<Page> {
-        Ok(Page::default())
-    }
-
-    fn is_covered(&self, _: Readable<'_>, _: &Handle, _: Point, _: &Budget) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn recipient(&self, point: Point, _: &Scene, _: &Budget) -> Result<Option<WindowId>> {
-        Ok(self.0.lock().under(point))
-    }
-
-    fn pointer(&self) -> Result<Point> {
+impl Input for Fake {
+    fn pointer(&self, _: &Budget) -> Result<Point> {
         Ok(self.0.lock().pointer)
     }
-
-    fn chord(&self, _: &Chord) -> Result<ChordUse> {
+    fn chord_use(&self, _: &Chord, _: &Budget) -> Result<ChordUse> {
         Ok(ChordUse::App)
     }
-
-    fn clipboard_source(&self, _: Board, _: &Budget) -> Result<Source> {
-        Ok(Source::Empty)
-    }
-
-    fn clipboard_text(&self, _: &Budget) -> Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn caught_up(&self, _: &Surface, _: &Budget) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn activity(&self, _: &[&Surface], seen: u64, wait: Duration) -> Result<u64> {
-        let mut desktop = self.0.lock();
-        let frames = u8::from(desktop.fading > 0 && !wait.is_zero());
-        desktop.fading -= frames;
-        desktop.shade += frames;
-        Ok(seen + u64::from(frames))
-    }
-
-    fn perform(&self, permit: Permit<'_>, _: &Budget) -> Result<Outcome> {
-        let Primitive::Events { events, .. } = permit.redeem()? else { return Ok(Outcome::Done) };
+    fn send(&self, permit: InputPermit, _: &Budget) -> Result<Outcome> {
+        let now = permit.precondition().clone();
+        let Some(InputRun::Events { events, .. }) = permit.redeem(&now)? else { return Ok(Outcome::Done) };
         let mut desktop = self.0.lock();
         for event in events {
             match event {
@@ -200,16 +204,61 @@ impl Platform for Fake {
     fn release(&self, _: &[Held]) -> Result<()> {
         Ok(())
     }
+}
 
+impl Listener for Fake {
     fn listen(&self, _: &Chord, _: Sink) -> Result<()> {
         Ok(())
     }
-
-    fn is_needed(&self) -> bool {
-        false
-    }
-
     fn heartbeat(&self, _: &Budget) -> Result<()> {
         if self.0.lock().deaf { Err(Error::failed("No beat.")) } else { Ok(()) }
+    }
+}
+
+impl Clipboard for Fake {
+    fn abilities(&self) -> ClipboardAbilities {
+        ClipboardAbilities { tells_readers_apart: true, keeps_offer_after_exit: false }
+    }
+    fn holding(&self, _: Board, _: &Budget) -> Result<Holding> {
+        Ok(Holding { serial: 0, source: Source::Empty })
+    }
+    fn save(&self, _: Board, _: &Budget) -> Result<Content> {
+        Ok(Content::default())
+    }
+    fn offer(&self, _: Board, _: Offer, _: u64, _: &Budget) -> Result<Option<u64>> {
+        Ok(None)
+    }
+    fn empty_pastes(&self) -> u64 {
+        0
+    }
+    fn text(&self, _: &Budget) -> Result<Option<String>> {
+        Ok(None)
+    }
+    fn set_text(&self, _: Permit<String>, _: &Budget) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Accessibility for Fake {
+    fn tree(&self, _: Readable<'_>, _: Scope, _: &Budget) -> Result<Result<Tree, NoTree>> {
+        Ok(Err(NoTree::NotOffered))
+    }
+    fn nodes(&self, _: Readable<'_>, _: &[Handle], _: &Budget) -> Result<Vec<Option<Node>>> {
+        Ok(Vec::new())
+    }
+    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
+        Ok(None)
+    }
+    fn text(&self, _: Readable<'_>, _: &Handle, _: usize, _: usize, _: &Budget) -> Result<Page> {
+        Ok(Page::default())
+    }
+    fn hit_test(&self, _: Readable<'_>, _: &Handle, _: Point, _: &Budget) -> Result<Option<Hit>> {
+        Ok(None)
+    }
+    fn traits(&self, _: &Surface, _: &Budget) -> AppTraits {
+        AppTraits::default()
+    }
+    fn perform(&self, _: Permit<ElementRequest>, _: &Budget) -> Result<Outcome> {
+        Ok(Outcome::Declined)
     }
 }

@@ -8,7 +8,8 @@ use std::thread;
 
 use deskhand_client::socket;
 use deskhand_client::wire::{self, FromAgent, Hello, Introduction, Message, Role, ToAgent, VERSION, Welcome};
-use deskhand_core::{Agent, Cancel, Person};
+use deskhand_core::{Agent, Person};
+use deskhand_protocol::Cancel;
 use deskhand_protocol::person::{Command, Report};
 use deskhand_protocol::{Code, Delivery, Error};
 use parking_lot::Mutex;

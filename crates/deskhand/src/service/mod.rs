@@ -19,11 +19,11 @@ use std::{env, io, thread};
 use deskhand_client::{Paths, binary, wire};
 use deskhand_core::platform::{Held, Platform};
 use deskhand_core::{Engine, Host};
-#[cfg(target_os = "linux")]
-use deskhand_linux as backend;
 #[cfg(target_os = "macos")]
 use deskhand_macos as backend;
 use deskhand_protocol::{Error, Result};
+#[cfg(target_os = "linux")]
+use deskhand_x11 as backend;
 use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -83,7 +83,7 @@ fn report(outcome: Result<()>) -> io::Result<()> {
 }
 
 struct Service {
-    platform: Arc<dyn Platform>,
+    platform: Platform,
     engine: Arc<Engine>,
     paths: Paths,
     socket: PathBuf,
@@ -92,7 +92,7 @@ struct Service {
 }
 
 impl Service {
-    fn start(platform: Arc<dyn Platform>) -> Result<Arc<Self>> {
+    fn start(platform: Platform) -> Result<Arc<Self>> {
         let paths = Paths::from_env()?;
         let socket = paths.socket()?;
         let (life, watchdog) = (Arc::<Life>::default(), Arc::<Watchdog>::default());
@@ -134,7 +134,12 @@ impl Service {
     /// macOS tells a process of a new permission only if it starts afresh, and gives it the permissions of
     /// whoever started it. So a service that has reported a missing one makes way for the next client's.
     fn end_if_unpermitted(&self) {
-        if self.platform.health().is_ok_and(|all| all.iter().any(|each| each.required && !each.granted)) {
+        if self
+            .platform
+            .session
+            .permissions()
+            .is_ok_and(|all| all.iter().any(|each| each.required && !each.granted))
+        {
             self.life.end();
         }
     }

@@ -61,7 +61,7 @@ pub fn run() -> ExitCode {
     let told = io::stdin().lines().map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
     let held: Vec<Held> = told.last().unwrap_or_default();
     super::backend::run(move |platform| {
-        if let Err(error) = platform.and_then(|platform| platform.release(&held)) {
+        if let Err(error) = platform.and_then(|platform| platform.input.release(&held)) {
             eprintln!("Cannot let go of {held:?}: {error}");
         }
     });

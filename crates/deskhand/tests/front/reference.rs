@@ -58,7 +58,7 @@ fn page() -> String {
 #[test]
 fn the_page_is_current() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        deskhand_core::replace_file(PAGE.as_ref(), page().as_bytes()).unwrap();
+        deskhand_store::replace_file(PAGE.as_ref(), page().as_bytes()).unwrap();
     }
     assert!(
         fs::read_to_string(PAGE).unwrap() == page(),

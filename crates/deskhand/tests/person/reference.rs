@@ -33,7 +33,7 @@ fn the_settings_page_is_up_to_date() {
     let (written, after) = rest.split_once(END).expect("the end mark");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         let new = [before, START, &generated(), END, after].concat();
-        return deskhand_core::replace_file(PAGE.as_ref(), new.as_bytes()).expect("write the page");
+        return deskhand_store::replace_file(PAGE.as_ref(), new.as_bytes()).expect("write the page");
     }
     assert_eq!(written, generated(), "docs/settings.md is stale. {START}");
 }

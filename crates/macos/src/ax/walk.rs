@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use deskhand_core::platform::{Handle, Kind, Node, Scope, Surface, Tree};
+use deskhand_core::platform::{Handle, Node, Scope, Surface, SurfaceKind, Tree};
 use deskhand_protocol::{Rect, Result, Role, State};
 
 use super::describe::{Outline, outline};
@@ -93,7 +93,7 @@ impl Walk<'_> {
         if is_menu && !outline.in_web_page {
             job.view = bounds.unwrap_or(job.view);
         }
-        let scrolled_away = self.surface.kind != Kind::MenuBar
+        let scrolled_away = self.surface.kind != SurfaceKind::MenuBar
             && bounds.is_some_and(|bounds| bounds.intersection(&without_edge(job.view)).is_none());
         if !job.path.is_empty() && !job.offscreen && (scrolled_away || is_menu && bounds.is_none()) {
             if scrolled_away && !self.reads_all() {
@@ -107,7 +107,7 @@ impl Walk<'_> {
         if outline.is_services_menu(&children) {
             return Ok(());
         }
-        if job.path.is_empty() && self.surface.kind == Kind::MenuBar && !children.is_empty() {
+        if job.path.is_empty() && self.surface.kind == SurfaceKind::MenuBar && !children.is_empty() {
             // The Apple menu.
             children.remove(0);
         }
@@ -126,7 +126,7 @@ impl Walk<'_> {
 
     /// Whether what is scrolled away is wanted, and not only closed menus.
     fn reads_all(&self) -> bool {
-        self.scope.off_screen && (!self.scope.only_menus || self.surface.kind == Kind::MenuBar)
+        self.scope.off_screen && (!self.scope.only_menus || self.surface.kind == SurfaceKind::MenuBar)
     }
 
     fn defer(&mut self, job: Job) {
@@ -175,6 +175,6 @@ impl Walk<'_> {
         for (node, path) in nodes.iter_mut().zip(&paths) {
             node.parent = path.split_last().and_then(|(_, parent)| index.get(parent).copied());
         }
-        (!nodes.is_empty()).then_some(Tree { nodes, partial: self.partial })
+        (!nodes.is_empty()).then_some(Tree { nodes, partial: self.partial, cut_short: false })
     }
 }

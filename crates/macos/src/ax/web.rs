@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use deskhand_core::platform::{Handle, Kind, Process, Surface, Tree};
+use deskhand_core::platform::{Handle, Process, Surface, SurfaceKind, Tree};
 use deskhand_protocol::{Point, Result, Role};
 use parking_lot::Mutex;
 
@@ -29,7 +29,7 @@ impl WebApps {
         read: impl Fn() -> Result<Option<Tree>>,
     ) -> Result<Option<Tree>> {
         let due = self.switch_on(ax, surface).and_then(|due| due.checked_duration_since(Instant::now()));
-        let Some(left) = due.filter(|_| surface.kind == Kind::Window) else { return read() };
+        let Some(left) = due.filter(|_| surface.kind == SurfaceKind::Window) else { return read() };
         match ax.budget.at_most(left.min(ax.budget.remaining() / 2)).poll(|| Ok(read()?.filter(has_page))) {
             Ok(tree) => Ok(Some(tree)),
             Err(_) => Ok(read()?.map(|tree| Tree { partial: true, ..tree })),

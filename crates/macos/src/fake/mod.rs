@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{Display, Handle, Kind, Scene, Surface};
+use deskhand_core::platform::{Display, Handle, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Point, Rect};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -237,7 +237,7 @@ impl Fake {
     }
 
     pub fn menu_bar(&self) -> Surface {
-        self.scene().surfaces.into_iter().find(|surface| surface.kind == Kind::MenuBar).unwrap()
+        self.scene().surfaces.into_iter().find(|surface| surface.kind == SurfaceKind::MenuBar).unwrap()
     }
 
     /// The editor's menu bar and its titles.

@@ -2,7 +2,7 @@
 //! system-wide element is silent for Chromium and while a menu is open, and the top window is another
 //! app's when this one has none.
 
-use deskhand_core::platform::{Handle, Kind, Scene, Surface};
+use deskhand_core::platform::{Handle, Scene, Surface, SurfaceKind};
 use deskhand_protocol::WindowId;
 
 use super::list::layer;
@@ -55,7 +55,8 @@ impl Desktop {
             let is_menu = self
                 .known(window.id)
                 .map_or(window.layer == layer::MENU && is_its(window.pid), |known| known.role == role::MENU);
-            is_menu && scene.surface(window.id.into()).is_some_and(|surface| surface.kind == Kind::Shell)
+            is_menu
+                && scene.surface(window.id.into()).is_some_and(|surface| surface.kind == SurfaceKind::Shell)
         };
         if !confirmed || windows.iter().any(is_foreign_menu) {
             return None;
@@ -66,8 +67,9 @@ impl Desktop {
                 .filter(|surface| surface.on_screen && surface.program.app.pid == Some(pid))
         };
         let unfloating = windows.iter().filter(|window| window.layer != layer::FLOATING);
-        let top_window =
-            unfloating.filter_map(|window| own(window.id)).find(|surface| surface.kind == Kind::Window);
+        let top_window = unfloating
+            .filter_map(|window| own(window.id))
+            .find(|surface| surface.kind == SurfaceKind::Window);
         let named = claim.window.as_ref().map(|window| self.id_of(ax, window).and_then(own));
         let window = match (named, top_window) {
             (Some(Some(named)), _) => Some(named),

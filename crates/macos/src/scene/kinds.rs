@@ -1,6 +1,6 @@
 //! What each window is, and which window it serves.
 
-use deskhand_core::platform::{Kind, Surface};
+use deskhand_core::platform::{Surface, SurfaceKind};
 use deskhand_protocol::WindowId;
 
 use super::WindowRecord;
@@ -23,7 +23,7 @@ pub struct Facts<'a> {
 }
 
 /// A window's layer alone says little: a file panel can be at 8 and a find bar at 0.
-pub fn classify(facts: &Facts<'_>) -> (Kind, Option<WindowId>) {
+pub fn classify(facts: &Facts<'_>) -> (SurfaceKind, Option<WindowId>) {
     let Facts { record, known, in_front, hosted, behind } = *facts;
     let (ax_role, subrole) = known.map_or(("", ""), |known| (known.role.as_str(), known.subrole.as_str()));
     let beneath = behind.iter().find(|window| window.bounds.intersection(&record.bounds).is_some());
@@ -33,25 +33,29 @@ pub fn classify(facts: &Facts<'_>) -> (Kind, Option<WindowId>) {
     let is_small = record.bounds.width < BADGE && record.bounds.height < BADGE;
     let among_apps = record.layer < layer::DOCK;
     match (ax_role, record.layer) {
-        _ if known.is_some_and(|known| known.withheld) => (Kind::Shell, None),
+        _ if known.is_some_and(|known| known.withheld) => (SurfaceKind::Shell, None),
         // Only a real window is listed while it is not shown.
-        _ if !record.on_screen => (Kind::Window, None),
-        (role::SHEET, _) => (Kind::Window, owner),
-        (role::HELP_TAG, _) | ("", layer::TOOLTIP | layer::HELP | layer::DRAGGING) => (Kind::Tooltip, None),
-        // The core gives a menu to the window that has the focus.
-        (role::MENU, _) | ("", layer::MENU) => (if in_front { Kind::Popup } else { Kind::Shell }, None),
-        _ if is_modal || hosted && among_apps => {
-            (Kind::Window, owner.or(behind.first().map(|window| window.id)))
+        _ if !record.on_screen => (SurfaceKind::Window, None),
+        (role::SHEET, _) => (SurfaceKind::Window, owner),
+        (role::HELP_TAG, _) | ("", layer::TOOLTIP | layer::HELP | layer::DRAGGING) => {
+            (SurfaceKind::Tooltip, None)
         }
-        _ if is_dialog && is_small => (Kind::Tooltip, owner),
-        _ if is_dialog || subrole == role::STANDARD_WINDOW => (Kind::Window, None),
-        ("", _) if among_apps && !is_small && !record.title.is_empty() => (Kind::Window, None),
-        (role::POPOVER, _) => (Kind::Popup, owner),
-        _ if owner.is_some() && (among_apps || in_front) => (Kind::Attached, owner),
+        // The core gives a menu to the window that has the focus.
+        (role::MENU, _) | ("", layer::MENU) => {
+            (if in_front { SurfaceKind::Popup } else { SurfaceKind::Shell }, None)
+        }
+        _ if is_modal || hosted && among_apps => {
+            (SurfaceKind::Window, owner.or(behind.first().map(|window| window.id)))
+        }
+        _ if is_dialog && is_small => (SurfaceKind::Tooltip, owner),
+        _ if is_dialog || subrole == role::STANDARD_WINDOW => (SurfaceKind::Window, None),
+        ("", _) if among_apps && !is_small && !record.title.is_empty() => (SurfaceKind::Window, None),
+        (role::POPOVER, _) => (SurfaceKind::Popup, owner),
+        _ if owner.is_some() && (among_apps || in_front) => (SurfaceKind::Attached, owner),
         // A launcher, a game or a player, without a title bar.
         _ if !is_small && (record.layer == layer::NORMAL || ax_role == role::WINDOW && in_front) => {
-            (Kind::Window, None)
+            (SurfaceKind::Window, None)
         }
-        _ => (Kind::Shell, None),
+        _ => (SurfaceKind::Shell, None),
     }
 }

@@ -1,6 +1,6 @@
 //! The front app's own part of the menu bar.
 
-use deskhand_core::platform::{Handle, Kind, Surface};
+use deskhand_core::platform::{Handle, Surface, SurfaceKind};
 use deskhand_protocol::{Rect, WindowId};
 
 use super::list::layer;
@@ -36,12 +36,13 @@ impl Desktop {
         let bounds = self.menu_bar.as_ref()?.titles;
         Some(Surface {
             id: id(pid),
-            kind: Kind::MenuBar,
+            kind: SurfaceKind::MenuBar,
             program: self.programs.get(ax.system, pid),
             parent: None,
             title: String::new(),
             bounds,
             on_screen: WindowRecord::menu_bar_under(ax.system, windows, bounds).is_some(),
+            shows_other_apps: false,
         })
     }
 }

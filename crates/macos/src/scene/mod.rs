@@ -15,7 +15,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_core::platform::{Handle, Kind, Program, Scene, Surface};
+use deskhand_core::platform::{Handle, Program, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
@@ -65,7 +65,7 @@ type Owners = HashMap<u32, (Arc<Program>, bool)>;
 /// waited for, without the lock that every other call needs, and asked again.
 pub fn insist_on_root(desktop: &Mutex<Desktop>, ax: &Ax<'_>, surface: &Surface) -> Result<Option<Handle>> {
     let root = desktop.lock().root(surface);
-    let (None, Kind::Window, Some(pid)) = (&root, surface.kind, surface.program.app.pid) else {
+    let (None, SurfaceKind::Window, Some(pid)) = (&root, surface.kind, surface.program.app.pid) else {
         return Ok(root);
     };
     if let Err(fault @ (Fault::Busy | Fault::Late)) =
@@ -100,14 +100,16 @@ impl Desktop {
         // After the windows, none of which it overlaps, so that their elements are listed first.
         surfaces.extend(menu_bar);
         let has_window = |pid: &&u32| {
-            surfaces.iter().any(|each| each.kind == Kind::Window && each.program.app.pid == Some(**pid))
+            surfaces
+                .iter()
+                .any(|each| each.kind == SurfaceKind::Window && each.program.app.pid == Some(**pid))
         };
         let windowless = apps
             .iter()
             .filter(|pid| !has_window(pid))
             .map(|pid| self.programs.get(ax.system, *pid))
             .collect();
-        let mut scene = Scene { displays, surfaces, windowless, focused: None, grabbed: false };
+        let mut scene = Scene { displays, surfaces, windowless, ..Scene::default() };
         scene.focused = front.and_then(|pid| self.focus(ax, &scene, pid, &claim, &windows, &owners));
         // Whatever went unasked for want of time would make the scene wrong.
         ax.budget.check().map(|()| scene)
@@ -257,14 +259,16 @@ impl Desktop {
             if is_menu_bar || !record.on_screen && known.is_none_or(|known| known.role != role::WINDOW) {
                 continue;
             }
-            let is_sibling =
-                |other: &&Surface| other.kind == Kind::Window && other.on_screen && other.program == *program;
+            let is_sibling = |other: &&Surface| {
+                other.kind == SurfaceKind::Window && other.on_screen && other.program == *program
+            };
             let behind: Vec<_> = surfaces.iter().rev().filter(is_sibling).collect();
             let facts =
                 Facts { record, known, in_front: program.app.pid == front, hosted: *hosted, behind: &behind };
             let is_systems =
                 programs::is_shell(program) || menu_bar.is_some_and(|bar| is_apple_menu(record, bar.bounds));
-            let (kind, parent) = if is_systems { (Kind::Shell, None) } else { kinds::classify(&facts) };
+            let (kind, parent) =
+                if is_systems { (SurfaceKind::Shell, None) } else { kinds::classify(&facts) };
             let WindowRecord { id, ref title, bounds, on_screen, .. } = *record;
             surfaces.push(Surface {
                 id: id.into(),
@@ -274,6 +278,7 @@ impl Desktop {
                 title: title.clone(),
                 bounds,
                 on_screen,
+                shows_other_apps: false,
             });
         }
         surfaces.reverse();

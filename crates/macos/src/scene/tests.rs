@@ -12,7 +12,7 @@ const PANEL_PATH: &str = "/System/Library/Frameworks/AppKit.framework/Versions/C
     com.apple.appkit.xpc.openAndSavePanelService.xpc/Contents/MacOS/com.apple.appkit.xpc.openAndSavePanelService";
 const SCREEN: [i32; 4] = [0, 0, 1440, 900];
 
-fn shape(scene: &Scene, id: u32) -> Option<(Kind, Option<WindowId>)> {
+fn shape(scene: &Scene, id: u32) -> Option<(SurfaceKind, Option<WindowId>)> {
     scene.surface(id.into()).map(|surface| (surface.kind, surface.parent))
 }
 
@@ -61,7 +61,7 @@ fn minimised_windows_stay_and_closed_or_invisible_ones_go() {
         Value::List([fake.root(10), minimised].map(Value::Element).into()),
     );
     let scene = desktop.scene(&Ax::new(&fake, &budget)).unwrap();
-    let windows = scene.surfaces.iter().filter(|surface| surface.kind == Kind::Window);
+    let windows = scene.surfaces.iter().filter(|surface| surface.kind == SurfaceKind::Window);
     assert_eq!(
         windows.map(|window| (window.id, window.on_screen)).collect::<Vec<_>>(),
         [(10, true), (13, false), (11, false)]
@@ -87,17 +87,17 @@ fn sheets_popovers_menus_and_dialogs_join_their_window() {
     fake.window(29, EDITOR, 0, "Window", [152, 510, 66, 20]);
     let scene = fake.scene();
     for (id, kind, parent) in [
-        (11, Kind::Window, None),
-        (20, Kind::Window, Some(10)),
-        (21, Kind::Window, Some(20)),
-        (22, Kind::Popup, Some(10)),
-        (23, Kind::Popup, None),
-        (24, Kind::Tooltip, None),
-        (25, Kind::Window, Some(21)),
-        (26, Kind::Shell, None),
-        (27, Kind::Attached, Some(11)),
-        (28, Kind::Tooltip, Some(11)),
-        (29, Kind::Attached, Some(11)),
+        (11, SurfaceKind::Window, None),
+        (20, SurfaceKind::Window, Some(10)),
+        (21, SurfaceKind::Window, Some(20)),
+        (22, SurfaceKind::Popup, Some(10)),
+        (23, SurfaceKind::Popup, None),
+        (24, SurfaceKind::Tooltip, None),
+        (25, SurfaceKind::Window, Some(21)),
+        (26, SurfaceKind::Shell, None),
+        (27, SurfaceKind::Attached, Some(11)),
+        (28, SurfaceKind::Tooltip, Some(11)),
+        (29, SurfaceKind::Attached, Some(11)),
     ] {
         assert_eq!(shape(&scene, id), Some((kind, parent)), "{id}");
     }
@@ -128,13 +128,16 @@ fn the_apple_menu_and_services_are_not_the_app_s_and_take_its_focus() {
         let scene = fake.scene();
         (shape(&scene, 30).unwrap().0, scene.focused)
     };
-    assert_eq!(open(1, false, [36, 25, 200, 300]), (Kind::Popup, Some(10)));
-    assert_eq!(open(1, true, [236, 90, 200, 300]), (Kind::Shell, None));
-    assert_eq!(open(0, false, [236, 90, 200, 300]), (Kind::Shell, None));
+    assert_eq!(open(1, false, [36, 25, 200, 300]), (SurfaceKind::Popup, Some(10)));
+    assert_eq!(open(1, true, [236, 90, 200, 300]), (SurfaceKind::Shell, None));
+    assert_eq!(open(0, false, [236, 90, 200, 300]), (SurfaceKind::Shell, None));
 
     let silent = Fake::editor();
     silent.window(30, EDITOR, 101, "", [6, 25, 200, 300]);
-    assert_eq!((shape(&silent.scene(), 30), silent.scene().focused), (Some((Kind::Shell, None)), None));
+    assert_eq!(
+        (shape(&silent.scene(), 30), silent.scene().focused),
+        (Some((SurfaceKind::Shell, None)), None)
+    );
 }
 
 #[test]
@@ -149,7 +152,7 @@ fn a_file_panel_is_its_app_s_unless_it_only_has_the_name() {
     let mut desktop = Desktop::default();
     let scene = desktop.scene(&Ax::new(&fake, &budget())).unwrap();
     assert_eq!((shape(&scene, 40), desktop.stands_for(40), scene.focused), (None, 20, Some(20)));
-    assert_eq!(shape(&scene, 41), Some((Kind::Window, Some(20))));
+    assert_eq!(shape(&scene, 41), Some((SurfaceKind::Window, Some(20))));
     assert_eq!(scene.surface(41).unwrap().program.app.name, "Editor");
 
     fake.process(PANEL, &PANEL_PATH.replace("/System/", "/System/Volumes/Data/Users/a/"));
@@ -214,7 +217,7 @@ fn a_sheet_that_opened_while_the_app_was_busy_is_known_once_it_answers() {
     fake.state().hung.clear();
     let desktop = Mutex::new(desktop);
     assert_eq!(insist_on_root(&desktop, &ax, &unknown), Ok(Some(sheet)));
-    assert_eq!(shape(&desktop.lock().scene(&ax).unwrap(), 20), Some((Kind::Window, Some(10))));
+    assert_eq!(shape(&desktop.lock().scene(&ax).unwrap(), 20), Some((SurfaceKind::Window, Some(10))));
 }
 
 #[test]

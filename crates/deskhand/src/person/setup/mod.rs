@@ -104,7 +104,7 @@ pub fn run(client: Client, print: bool) -> Result<()> {
         } else {
             // Through a link, such as into a repository of dotfiles.
             let target = fs::canonicalize(&file).unwrap_or(file);
-            deskhand_core::replace_file(&target, new.as_bytes())
+            deskhand_store::replace_file(&target, new.as_bytes())
                 .map_err(|cause| untouched(cause.to_string()))?;
             format!(
                 "Registered Deskhand in {shown}.\n\

@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use deskhand_client::Paths;
 use deskhand_client::feed::{Feed, Update, local_time};
-use deskhand_core::{Shield, Store};
 use deskhand_protocol::text::{self, printable};
 use deskhand_protocol::{Error, Result};
+use deskhand_store::{Shield, Store};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::crossterm::{cursor, execute};

@@ -9,7 +9,7 @@ use deskhand_protocol::{Point, Stale, WindowId};
 
 use crate::elements::{Elements, Refs};
 use crate::image::Geometry;
-use crate::platform::{Display, Frame, Kind, Surface};
+use crate::platform::{Display, Frame, Surface, SurfaceKind};
 
 /// How many dead observations an owner is still told the true reason for.
 const REMEMBERED: usize = 64;
@@ -30,7 +30,7 @@ impl Recipe {
 
 /// What the service saw, and all that it is bound to.
 #[derive(Debug)]
-pub(crate) struct Seen {
+pub(crate) struct Observation {
     pub id: String,
     pub at: SystemTime,
     pub epoch: u64,
@@ -54,7 +54,7 @@ pub(crate) struct Member {
     pub frame: Option<Frame>,
 }
 
-impl Seen {
+impl Observation {
     pub fn member(&self, id: WindowId) -> Option<&Member> {
         self.family.iter().find(|member| member.surface.id == id)
     }
@@ -67,7 +67,7 @@ impl Seen {
     /// Whether a point lies in the image, or on a menu bar, which is listed but not pictured.
     pub fn shows(&self, point: Point) -> bool {
         self.geometry.rect.contains(point)
-            || self.members_at(point).any(|member| member.surface.kind == Kind::MenuBar)
+            || self.members_at(point).any(|member| member.surface.kind == SurfaceKind::MenuBar)
     }
 
     /// The members that lie under a point, front to back.
@@ -78,9 +78,9 @@ impl Seen {
 
 /// One owner's observations.
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct ObservationStore {
     /// The newest observation, kept after it is spent so that a receipt can differ from it.
-    latest: Option<Arc<Seen>>,
+    latest: Option<Arc<Observation>>,
     spent: bool,
     /// Whether an action without an id binds to `latest`.
     pub bound: bool,
@@ -90,12 +90,12 @@ pub(crate) struct Ledger {
     pub unzoomed: Option<(Surface, Geometry)>,
 }
 
-impl Ledger {
-    pub fn latest(&self) -> Option<Arc<Seen>> {
+impl ObservationStore {
+    pub fn latest(&self) -> Option<Arc<Observation>> {
         self.latest.clone()
     }
 
-    pub fn record(&mut self, seen: Arc<Seen>, bound: bool) {
+    pub fn record(&mut self, seen: Arc<Observation>, bound: bool) {
         if let Some(old) = self.latest.replace(seen) {
             self.past.truncate(REMEMBERED - 1);
             self.past.push_front((
@@ -108,7 +108,7 @@ impl Ledger {
     }
 
     /// The observation that an action would spend.
-    pub fn find(&self, id: Option<&str>) -> Result<Arc<Seen>, Stale> {
+    pub fn find(&self, id: Option<&str>) -> Result<Arc<Observation>, Stale> {
         let latest = self.latest.as_ref().filter(|seen| id.map_or(self.bound, |id| id == seen.id));
         match (latest, id) {
             (Some(seen), _) if !self.spent => Ok(seen.clone()),
@@ -121,7 +121,7 @@ impl Ledger {
     }
 
     /// Spends an observation. It is checked only afterwards: there is one try, whatever the outcome.
-    pub fn spend(&mut self, id: Option<&str>) -> Result<Arc<Seen>, Stale> {
+    pub fn spend(&mut self, id: Option<&str>) -> Result<Arc<Observation>, Stale> {
         let seen = self.find(id)?;
         self.spent = true;
         Ok(seen)

@@ -4,6 +4,7 @@
 mod audit;
 mod config;
 mod edit;
+mod policy;
 mod shields;
 mod widening;
 
@@ -19,7 +20,7 @@ use deskhand_protocol::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::policy::Policy;
+pub use policy::{Grant, Policy, typed_rules};
 pub use shields::Shield;
 
 /// How long after an agent's input a save may still be that input's doing.
@@ -52,7 +53,7 @@ struct Accepted {
 
 /// The files that a policy was made from. While they are the same, so is the policy.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Sources(Result<String>, Option<Vec<u8>>);
+pub struct Sources(Result<String>, Option<Vec<u8>>);
 
 impl Store {
     pub fn new(config_file: PathBuf, state_dir: PathBuf) -> Self {
@@ -74,7 +75,7 @@ impl Store {
     }
 
     /// As [`Store::edit`], for an app whose typed name the service has resolved.
-    pub(crate) fn edit_as(&self, change: &Edit, known: Option<&deskhand_protocol::App>) -> Result<bool> {
+    pub fn edit_as(&self, change: &Edit, known: Option<&deskhand_protocol::App>) -> Result<bool> {
         let _lock = self.lock().map_err(|error| self.unwritable(error))?;
         let text = config::read(&self.config_file)?;
         let before = config::parse(&self.config_file, &text)?;
@@ -84,7 +85,7 @@ impl Store {
         let changed = after != before;
         let settings = if accepted.held { edit::apply(&accepted.settings, change, known)? } else { after };
         let target = fs::canonicalize(&self.config_file).unwrap_or_else(|_| self.config_file.clone());
-        replace(&target, text.as_bytes())
+        replace_file(&target, text.as_bytes())
             .map_err(|error| Error::failed(format!("Cannot write {}: {error}.", target.display())))?;
         self.accept(&Accepted { settings, ..accepted })?;
         let event =
@@ -93,12 +94,12 @@ impl Store {
         Ok(changed)
     }
 
-    pub(crate) fn sources(&self) -> Sources {
+    pub fn sources(&self) -> Sources {
         Sources(config::read(&self.config_file), fs::read(self.state_dir.join(ACCEPTED)).ok())
     }
 
     /// The policy in force: the file's, less any widening that waits for approval.
-    pub(crate) fn policy(&self) -> Result<Policy> {
+    pub fn policy(&self) -> Result<Policy> {
         let _lock = self.lock();
         let file = self.settings()?;
         let accepted = self.judge(&file)?;
@@ -109,7 +110,7 @@ impl Store {
     }
 
     /// The person approves the settings that they were shown.
-    pub(crate) fn approve(&self, shown: &Settings) -> Result<()> {
+    pub fn approve(&self, shown: &Settings) -> Result<()> {
         let _lock = self.lock();
         self.accept(&self.record(shown.clone(), self.settings().as_ref() != Ok(shown)))
     }
@@ -144,7 +145,7 @@ impl Store {
         if self.accepted()?.as_ref() == Some(accepted) {
             return Ok(());
         }
-        replace(&self.state_dir.join(ACCEPTED), json!(accepted).to_string().as_bytes())
+        replace_file(&self.state_dir.join(ACCEPTED), json!(accepted).to_string().as_bytes())
             .map_err(|error| self.unwritable(error))
     }
 
@@ -163,7 +164,7 @@ impl Store {
         self.time_of(LAST_INPUT).is_some_and(|input| saved.is_none_or(|saved| saved <= input + AFTER_INPUT))
     }
 
-    pub(crate) fn mark_input(&self) -> Result<()> {
+    pub fn mark_input(&self) -> Result<()> {
         self.touch(LAST_INPUT)
     }
 
@@ -190,7 +191,7 @@ impl Store {
     }
 
     /// Differs after each stop that has since been resumed.
-    pub(crate) fn last_stop(&self) -> Option<SystemTime> {
+    pub fn last_stop(&self) -> Option<SystemTime> {
         self.time_of(RESUMED)
     }
 
@@ -224,12 +225,17 @@ impl Store {
     }
 }
 
+/// Now, in RFC 3339 to the second.
+pub fn timestamp() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
+}
+
 fn private_dir(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Writes a whole file or none of it, keeping its permissions.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     private_dir(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

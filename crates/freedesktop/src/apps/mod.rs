@@ -22,7 +22,7 @@ const REMEMBERED_LAUNCHES: usize = 64;
 const WRAPPER_TICKS: u64 = 300;
 
 #[derive(Default)]
-pub(crate) struct Apps {
+pub struct Apps {
     entries: Entries,
     /// What was launched here, newest first: its windows may not tell which entry they are of.
     launched: Mutex<VecDeque<(Process, App)>>,
@@ -30,7 +30,7 @@ pub(crate) struct Apps {
 
 /// What a window says of its app.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Claims {
+pub struct Claims {
     pub instance: String,
     pub class: String,
     pub application_id: String,

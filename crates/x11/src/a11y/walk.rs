@@ -357,6 +357,6 @@ impl Walk<'_, '_> {
             stack.extend(branch.children.iter().rev().map(|child| (*child, Some(nodes.len()))));
             nodes.push(branch.item.into_node(parent));
         }
-        Ok(Tree { nodes, partial: self.partial })
+        Ok(Tree { nodes, partial: self.partial, cut_short: false })
     }
 }

@@ -35,7 +35,7 @@ impl Store {
         create().map_err(|error| self.unwritable(error))
     }
 
-    pub(crate) fn shielded(&self) -> Vec<u32> {
+    pub fn shielded(&self) -> Vec<u32> {
         let pids = |file| serde_json::from_reader::<_, Vec<u32>>(io::BufReader::new(file)).ok();
         self.shield_files().filter_map(|path| pids(held(&path)?)).flatten().collect()
     }

@@ -200,7 +200,7 @@ impl Accessibility {
 
     fn popups(&self, window: &Surface, budget: &Budget) -> Result<Vec<Rect>> {
         let is_open = |each: &&Surface| {
-            each.kind == platform::Kind::Popup && each.on_screen && each.same_process(window)
+            each.kind == platform::SurfaceKind::Popup && each.on_screen && each.same_process(window)
         };
         Ok(self.x11.scene(budget)?.surfaces.iter().filter(is_open).map(|popup| popup.bounds).collect())
     }

@@ -14,7 +14,7 @@ const OLD_FILES: u32 = 4;
 
 impl Store {
     /// Appends an object, with the format's version and the time.
-    pub(crate) fn audit(&self, entry: Value) -> Result<()> {
+    pub fn audit(&self, entry: Value) -> Result<()> {
         let mut line = json!({ "version": 1, "at": crate::timestamp() });
         for (key, value) in entry.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             line[key] = value.clone();
@@ -25,7 +25,7 @@ impl Store {
     }
 
     /// Records what the person did. A full disk must not keep them from stopping or revoking.
-    pub(crate) fn note(&self, entry: Value) {
+    pub fn note(&self, entry: Value) {
         let _ = self.audit(entry);
     }
 

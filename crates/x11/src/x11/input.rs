@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{Event, Held, Kind, Outcome, Permit, Primitive, Surface};
+use deskhand_core::platform::{
+    Event, Held, InputPermit, InputRun, Outcome, Precondition, Surface, SurfaceKind,
+};
 use deskhand_protocol::keys::Key;
 use deskhand_protocol::{Button, Code, Error};
 use x11rb::connection::Connection;
@@ -127,24 +129,23 @@ fn number(button: Button) -> u8 {
     }
 }
 
-fn keys_of(primitive: &Primitive) -> Vec<Key> {
+fn keys_of(run: &InputRun) -> Vec<Key> {
     let typed = |c| match c {
         '\n' => Key::Enter,
         '\t' => Key::Tab,
         c => Key::Char(c),
     };
-    match primitive {
-        Primitive::Text(text) => text.chars().map(typed).collect(),
-        Primitive::Events { events, .. } => events
+    match run {
+        InputRun::Text { text, .. } => text.chars().map(typed).collect(),
+        InputRun::Events { events, .. } => events
             .iter()
             .filter_map(|event| if let Event::Key { key, .. } = event { Some(*key) } else { None })
             .collect(),
-        _ => Vec::new(),
     }
 }
 
 impl X11 {
-    pub fn send_input(&self, permit: Permit, budget: &Budget) -> Result<Outcome> {
+    pub fn send_input(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
         let keys = keys_of(permit.preview());
         let keymap = (!keys.is_empty()).then(|| self.typing_keymap()).transpose()?;
         let strokes = keymap
@@ -155,7 +156,18 @@ impl X11 {
         let exclusive = Exclusive::new(self)?;
         let state = xkb::get_state(&self.conn, CORE_KEYBOARD)?;
         self.hear_warp(self.pointer()?);
-        let primitive = permit.redeem()?;
+        let scene = self.scene(budget)?;
+        let recipient = match permit.precondition().recipient {
+            Some((point, _)) => Some((point, self.recipient(point)?)),
+            None => None,
+        };
+        let now = Precondition {
+            scene_serial: scene.serial,
+            focused: scene.focused,
+            grabs: scene.grabs,
+            recipient,
+        };
+        let Some(run) = permit.redeem(&now)? else { return Ok(Outcome::Outdated) };
         let state = state.reply()?;
         let presses = |event: &Event| {
             matches!(
@@ -163,7 +175,7 @@ impl X11 {
                 Event::Key { down: true, .. } | Event::Button { down: true, .. } | Event::Wheel { .. }
             )
         };
-        let begins = !matches!(&primitive, Primitive::Events { events, .. } if !events.iter().any(presses));
+        let begins = !matches!(&run, InputRun::Events { events, .. } if !events.iter().any(presses));
         if begins
             && (state.base_mods != ModMask::default()
                 || keymap.is_some_and(|keymap| keymap.state.group != state.group))
@@ -179,8 +191,8 @@ impl X11 {
         if caps {
             exclusive.caps_lock(false)?;
         }
-        let outcome = match &primitive {
-            Primitive::Events { to, events } => {
+        let outcome = match &run {
+            InputRun::Events { to, events } => {
                 exclusive.events(to, events, &keys.iter().copied().zip(strokes).collect())?;
                 if matches!(events[..], [Event::Move(_), ..]) {
                     let pointer = self.pointer().ok();
@@ -188,7 +200,7 @@ impl X11 {
                 }
                 // The window manager did not see the click, so it is told to do what it would have done.
                 let clicked = events.iter().any(|event| matches!(event, Event::Button { down: true, .. }));
-                if clicked && to.kind == Kind::Window && self.last_focused() != Some(xid(to)) {
+                if clicked && to.kind == SurfaceKind::Window && self.last_focused() != Some(xid(to)) {
                     self.activate(to, 0)?;
                 }
                 Outcome::Done

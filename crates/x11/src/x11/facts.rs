@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use deskhand_core::platform::Kind;
+use deskhand_core::platform::SurfaceKind;
 use deskhand_protocol::Rect;
 use x11rb::protocol::res::{self, ClientIdMask, ClientIdSpec};
 use x11rb::protocol::xproto::{
@@ -10,7 +10,7 @@ use x11rb::protocol::xproto::{
 };
 
 use super::{Result, X11};
-use crate::apps::Claims;
+use deskhand_freedesktop::Claims;
 
 /// In 4-byte units.
 const PROPERTY_LENGTH: u32 = 1024;
@@ -19,7 +19,7 @@ pub(super) struct Facts {
     pub window: Window,
     /// The child of the root that holds it: its frame, or itself.
     pub top: Window,
-    pub kind: Kind,
+    pub kind: SurfaceKind,
     /// Whether it declares itself a menu, a tooltip or the like.
     pub has_role: bool,
     pub transient_for: Option<Window>,
@@ -146,7 +146,7 @@ impl X11 {
         Ok(move || ids.reply().ok()?.ids.first()?.value.first().copied().filter(|pid| *pid != 0))
     }
 
-    fn kind(&self, types: &[Atom], unmanaged: bool) -> Kind {
+    fn kind(&self, types: &[Atom], unmanaged: bool) -> SurfaceKind {
         let atoms = &self.atoms;
         let is = |any: &[Atom]| types.iter().any(|each| any.contains(each));
         let shell = [
@@ -156,10 +156,12 @@ impl X11 {
             atoms._NET_WM_WINDOW_TYPE_SPLASH,
         ];
         match () {
-            () if is(&[atoms._NET_WM_WINDOW_TYPE_TOOLTIP, atoms._NET_WM_WINDOW_TYPE_DND]) => Kind::Tooltip,
-            () if is(&shell) => Kind::Shell,
-            () if unmanaged => Kind::Popup,
-            () => Kind::Window,
+            () if is(&[atoms._NET_WM_WINDOW_TYPE_TOOLTIP, atoms._NET_WM_WINDOW_TYPE_DND]) => {
+                SurfaceKind::Tooltip
+            }
+            () if is(&shell) => SurfaceKind::Shell,
+            () if unmanaged => SurfaceKind::Popup,
+            () => SurfaceKind::Window,
         }
     }
 }

@@ -28,7 +28,7 @@ use x11rb::protocol::xproto::{
 use x11rb::protocol::{composite, damage, randr, xfixes, xinput, xkb};
 use x11rb::rust_connection::RustConnection;
 
-use crate::apps::Apps;
+use deskhand_freedesktop::Apps;
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{Display, Kind, Program, Scene, Surface};
+use deskhand_core::platform::{Display, Grab, Grabs, Program, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Point, Rect, WindowId};
 use x11rb::protocol::randr;
 use x11rb::protocol::xproto::{ConnectionExt as _, EventMask, GrabMode, GrabStatus, InputFocus, Window};
@@ -13,7 +13,7 @@ use x11rb::{CURRENT_TIME, NONE};
 
 use super::facts::Facts;
 use super::{Result, X11, xid};
-use crate::apps::Claims;
+use deskhand_freedesktop::Claims;
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -36,7 +36,7 @@ pub(super) fn pixel(point: Point) -> (i16, i16) {
 /// The window of the same process whose identity a popup takes. One that names a class of its own keeps it.
 fn namesake<'a>(popup: &Facts, main: &[&'a Facts]) -> Option<&'a Facts> {
     const GENERIC: [&str; 3] = ["", "Menu", "Toplevel"];
-    let pid = popup.claims.pid.filter(|_| popup.kind != Kind::Window)?;
+    let pid = popup.claims.pid.filter(|_| popup.kind != SurfaceKind::Window)?;
     let own = || main.iter().copied().filter(|window| window.claims.pid == Some(pid));
     let anonymous =
         popup.has_role || popup.transient_for.is_some() || GENERIC.contains(&&*popup.claims.class);
@@ -64,21 +64,22 @@ impl X11 {
         let (focus, monitors) =
             (self.conn.get_input_focus()?, randr::get_monitors(&self.conn, self.root, true)?);
         self.barrier(budget)?;
-        let grabbed =
-            [keyboard.reply()?.status, pointer.reply()?.status].contains(&GrabStatus::ALREADY_GRABBED);
+        let holder =
+            |status| if status == GrabStatus::ALREADY_GRABBED { Grab::Unknown } else { Grab::Nobody };
+        let grabs =
+            Grabs { keyboard: holder(keyboard.reply()?.status), pointer: holder(pointer.reply()?.status) };
         let displays = self.displays(monitors.reply()?.monitors)?;
         let mut layout = self.layout.lock();
         let clock = Some(self.heard.lock().layout);
         if layout.read_at != clock {
             self.read_layout(&mut layout)?;
             layout.read_at = clock;
+            Arc::make_mut(&mut layout.scene).serial = clock.unwrap_or_default();
         }
         let focused = self.focused(&layout, focus.reply()?.focus)?;
-        if (layout.scene.focused, layout.scene.grabbed, &layout.scene.displays)
-            != (focused, grabbed, &displays)
-        {
+        if (layout.scene.focused, layout.scene.grabs, &layout.scene.displays) != (focused, grabs, &displays) {
             let scene = Arc::make_mut(&mut layout.scene);
-            (scene.focused, scene.grabbed, scene.displays) = (focused, grabbed, displays);
+            (scene.focused, scene.grabs, scene.displays) = (focused, grabs, displays);
         }
         Ok(layout.scene.clone())
     }
@@ -100,7 +101,8 @@ impl X11 {
     fn read_layout(&self, layout: &mut Layout) -> Result<()> {
         let all = self.facts()?;
         let mut windows = HashMap::<_, Known>::new();
-        let (main, popups): (Vec<_>, Vec<_>) = all.iter().partition(|facts| facts.kind == Kind::Window);
+        let (main, popups): (Vec<_>, Vec<_>) =
+            all.iter().partition(|facts| facts.kind == SurfaceKind::Window);
         for facts in main.iter().chain(&popups) {
             let sibling = namesake(facts, &main).and_then(|other| windows.get(&other.window));
             let known = layout.windows.get(&facts.window).filter(|known| known.claims == facts.claims);
@@ -120,6 +122,7 @@ impl X11 {
             title: facts.title,
             bounds: facts.bounds,
             on_screen: facts.viewable,
+            shows_other_apps: false,
         };
         Arc::make_mut(&mut layout.scene).surfaces = all.into_iter().map(surface).collect();
         layout.windows = windows;

@@ -1,13 +1,53 @@
-//! Displays, programs and windows, as plain data.
+//! Displays, programs and windows.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use deskhand_protocol::{App, Rect, WindowId};
+use deskhand_protocol::{App, Point, Rect, Result, WindowId, WindowState};
+
+use super::{Outcome, Permit};
+use crate::Budget;
+
+pub trait Windows: Send + Sync {
+    /// The desktop as it is now, never older than the call. It is asked for before each run of input.
+    fn scene(&self, budget: &Budget) -> Result<Arc<Scene>>;
+
+    /// The surface that a click at the point would really reach. `None` when that is no surface of the
+    /// scene, or cannot be told.
+    fn recipient(&self, point: Point, scene: &Scene, budget: &Budget) -> Result<Option<WindowId>>;
+
+    /// Returns `true` once the surface's app has handled all input sent so far, or the surface is gone.
+    /// Returns `false` at once if the app offers no way to tell.
+    fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool>;
+
+    /// A counter that grows whenever one of the surfaces is redrawn or changes, or any window opens,
+    /// closes, moves or takes the focus. Returns as soon as it exceeds `seen`, or else after `wait`.
+    /// `wait` is short; zero just reads the counter.
+    fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration, budget: &Budget) -> Result<u64>;
+
+    /// Passes a request on to the window system. The core checks what comes of it.
+    fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, budget: &Budget) -> Result<Outcome>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WindowRequest {
+    /// Show, raise and focus exactly this window. The core asks again with a higher `attempt`, for a
+    /// back end that has stronger means.
+    Activate {
+        attempt: u32,
+    },
+    SetBounds(Rect),
+    /// `Closed` asks as the close button does.
+    SetState(WindowState),
+}
 
 /// Everything on the desktop, granted or not. It never leaves the service.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
+    /// Differs after a clipboard changed hands, a display changed, or a surface of the focused app
+    /// opened, closed, moved or got another title. It may differ for other reasons too.
+    pub serial: u64,
     /// The main display comes first.
     pub displays: Vec<Display>,
     /// Front to back. Minimised and hidden windows are included; closed ones and unshown popups are not.
@@ -16,9 +56,23 @@ pub struct Scene {
     pub windowless: Vec<Arc<Program>>,
     /// The surface that key events would reach. `None` when there is none, or the OS's sources disagree.
     pub focused: Option<WindowId>,
-    /// Whether some program, which the OS does not name, takes all keys or clicks wherever they are
-    /// aimed. An open menu does so on X11, and so does a screen locker.
-    pub grabbed: bool,
+    pub grabs: Grabs,
+}
+
+/// Who takes all keys, and all clicks, wherever they are aimed. Menus and launchers do so on X11.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Grabs {
+    pub keyboard: Grab,
+    pub pointer: Grab,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grab {
+    #[default]
+    Nobody,
+    Process(u32),
+    /// Some program has it, and the OS does not say which.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,17 +103,20 @@ pub struct Program {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Surface {
     pub id: WindowId,
-    pub kind: Kind,
+    pub kind: SurfaceKind,
     pub program: Arc<Program>,
     /// The window that it serves, even across processes: that of a dialog, sheet, menu or file panel.
     pub parent: Option<WindowId>,
     pub title: String,
     pub bounds: Rect,
     pub on_screen: bool,
+    /// Whether it shows other apps' windows, as the picker for sharing the screen does. Such a surface
+    /// is the person's alone, whatever its app was granted.
+    pub shows_other_apps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum SurfaceKind {
     /// A window that can take the focus, dialogs and sheets included.
     Window,
     /// A menu, popover or list that an app opens over its windows.
@@ -72,15 +129,6 @@ pub enum Kind {
     MenuBar,
     /// A dock, desktop, notification or overlay. It belongs to no window's family.
     Shell,
-}
-
-/// An app that can be launched.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Installed {
-    /// The identity that its windows will have, without a pid.
-    pub app: App,
-    /// Its bundle or desktop entry.
-    pub path: PathBuf,
 }
 
 impl Scene {

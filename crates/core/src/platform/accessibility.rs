@@ -1,0 +1,220 @@
+//! Accessibility trees as a back end reads them, before the core prunes them.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::Duration;
+
+use deskhand_protocol::{Page, Point, Rect, Result, Role, States};
+
+use super::{Outcome, Permit, Readable, Surface};
+use crate::Budget;
+
+pub trait Accessibility: Send + Sync {
+    /// The elements of one surface, or why there are none.
+    fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>>;
+
+    /// Each element as it is now, with the role, name and value that `tree` would give it; `None` for
+    /// one that is gone. Their `parent` is not set.
+    fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>>;
+
+    /// The innermost element that has the keyboard focus, as `nodes` would give it. `None` when there is
+    /// none, or the app cannot tell. It is asked with every screenshot, so it must be quick.
+    fn focused(&self, surface: Readable<'_>, budget: &Budget) -> Result<Option<Node>>;
+
+    /// Up to `count` characters of an element's own text, from `offset`. Never a password's.
+    fn text(
+        &self,
+        surface: Readable<'_>,
+        node: &Handle,
+        offset: usize,
+        count: usize,
+        budget: &Budget,
+    ) -> Result<Page>;
+
+    /// What the app says lies at a point, as seen from `target`. `None` when it cannot tell.
+    fn hit_test(
+        &self,
+        surface: Readable<'_>,
+        target: &Handle,
+        point: Point,
+        budget: &Budget,
+    ) -> Result<Option<Hit>>;
+
+    /// The habits of the surface's app. It is cheap once the app is known.
+    fn traits(&self, surface: &Surface, budget: &Budget) -> AppTraits;
+
+    /// Asks an app to change an element. It moves neither the pointer nor the focus between windows,
+    /// and work of several parts ends as soon as the budget does.
+    fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome>;
+}
+
+/// Why a surface has no elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoTree {
+    /// Its app offers no accessibility tree.
+    NotOffered,
+    /// The desktop's accessibility service cannot be reached.
+    NoService,
+    /// Its app has a tree, but no part of that could be matched to this surface.
+    Unmatched,
+    /// Its app is still building the tree.
+    NotReady,
+}
+
+/// The element at a point, in relation to a target element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hit {
+    /// It is the target, a part of it, or a label that passes clicks on to it.
+    Target,
+    /// It is another element. These are the roles of that one and of those around it, innermost first,
+    /// up to but without the first that also encloses the target.
+    Other(Vec<Role>),
+}
+
+/// Habits of an app that the core must allow for. The default has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AppTraits {
+    /// How long the buttons of its own dialogs ignore input after they appear.
+    pub button_arming: Duration,
+    /// How long a dialog ignores its confirmation after text was entered, while it checks that text.
+    pub text_validation: Duration,
+    /// How long a command that opens a dialog may take to show it, without any sign of work meanwhile.
+    pub dialog_delay: Duration,
+    /// Whether the menu bar keeps the keyboard after its last menu was closed with Escape.
+    pub menu_bar_keeps_keyboard: bool,
+    /// Whether it offers a selected completion of what is typed into a cell.
+    pub completes_cell_entries: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ElementRequest {
+    pub surface: Surface,
+    pub node: Handle,
+    pub op: NodeOp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum NodeOp {
+    /// The named action, or else the one that a click would trigger. An unknown name is an error that lists the known.
+    Press(Option<String>),
+    /// Replaces the text so that the app really takes it.
+    SetText(String),
+    SetNumber(f64),
+    /// Chooses this option, tab or row in its container.
+    Select,
+    /// Chooses by its name an option of a select that lists none while it is closed.
+    Choose(String),
+    /// Gives it the keyboard focus within its window.
+    Focus,
+    ScrollIntoView,
+    /// Scrolls it to the middle of its window, which a frame or a pane that holds it may not reach.
+    ScrollToMiddle,
+}
+
+/// How much of a tree to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scope {
+    /// Also read what is scrolled out of view, and the entries of closed menus and selects.
+    /// Without it, the cost must follow what is on screen, not what is in the document.
+    pub off_screen: bool,
+    /// With `off_screen`: only menus and selects are wanted, so the rest of it may be skipped.
+    pub only_menus: bool,
+    /// Stop after this many nodes, what is on screen first.
+    pub max_nodes: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    /// In document order, each after its parent. The first is the surface itself. Hidden widgets are left out.
+    pub nodes: Vec<Node>,
+    /// Whether content was skipped because it is scrolled out of view, or for `max_nodes` or the budget.
+    pub partial: bool,
+    /// Whether content that the scope asks for was left unread, for `max_nodes` or the budget.
+    pub cut_short: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub handle: Handle,
+    /// Its index in [`Tree::nodes`].
+    pub parent: Option<usize>,
+    pub role: Role,
+    /// Its label. Static text has its words here; a spreadsheet cell, its address.
+    pub name: String,
+    /// The start of its content, at most [`Node::VALUE_CHARS`] characters. Never read for a password field.
+    pub value: Option<String>,
+    /// Characters of the whole content, when `value` is cut.
+    pub value_length: Option<usize>,
+    pub range: Option<(f64, f64)>,
+    /// `Offscreen` marks what is scrolled out of view or lies in a closed menu.
+    pub states: States,
+    /// Global points, not clipped.
+    pub bounds: Option<Rect>,
+    /// Whether it shows its descendants only within its own bounds, as a scroll area does.
+    pub clips: bool,
+}
+
+impl Node {
+    pub const VALUE_CHARS: usize = 1_000;
+
+    pub fn new(handle: Handle, role: Role) -> Self {
+        Self {
+            handle,
+            parent: None,
+            role,
+            name: String::new(),
+            value: None,
+            value_length: None,
+            range: None,
+            states: States::default(),
+            bounds: None,
+            clips: false,
+        }
+    }
+}
+
+/// A back end's own reference to an element. Two are equal when they mean the same object. It lives
+/// as long as an observation holds it, so a back end needs no table of them.
+#[derive(Clone, Debug)]
+pub struct Handle(Arc<dyn Native>);
+
+trait Native: Any + Debug + Send + Sync {
+    fn equals(&self, other: &dyn Any) -> bool;
+    fn hash_into(&self, state: &mut dyn Hasher);
+}
+
+impl<T: Any + Debug + Send + Sync + Eq + Hash> Native for T {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn hash_into(&self, mut state: &mut dyn Hasher) {
+        self.hash(&mut state);
+    }
+}
+
+impl Handle {
+    pub fn new<T: Any + Debug + Send + Sync + Eq + Hash>(native: T) -> Self {
+        Self(Arc::new(native))
+    }
+
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
+impl PartialEq for Handle {
+    fn eq(&self, other: &Self) -> bool {
+        (*self.0).equals(&*other.0)
+    }
+}
+
+impl Eq for Handle {}
+
+impl Hash for Handle {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (*self.0).hash_into(state);
+    }
+}

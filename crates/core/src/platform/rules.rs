@@ -1,0 +1,62 @@
+//! Small decisions that the core shares with the back ends, so that each is written once.
+
+use deskhand_protocol::text::{excerpt, quote};
+use deskhand_protocol::{Error, fold};
+
+/// Keeps the items that pass, unless none does.
+pub fn keep_preferred<T>(items: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
+    if items.iter().any(&passes) {
+        items.retain(passes);
+    }
+}
+
+/// Which of a select's options the caller means: the one with exactly that name, else with that name
+/// in another case, else the only one that starts with it.
+pub fn find_option(names: &[&str], wanted: &str) -> Option<usize> {
+    let wanted = wanted.trim();
+    let folded = fold(wanted);
+    let only_prefix = || {
+        let mut starting = (0..names.len()).filter(|index| fold(names[*index]).starts_with(&folded));
+        let first = starting.next()?;
+        (!folded.is_empty() && starting.next().is_none()).then_some(first)
+    };
+    let exact = names.iter().position(|name| *name == wanted);
+    exact.or_else(|| names.iter().position(|name| fold(name) == folded)).or_else(only_prefix)
+}
+
+/// The error for a menu entry or an option that is not among those offered.
+pub fn no_such_entry(what: &str, wanted: &str, offered: &[&str]) -> Error {
+    let names: Vec<_> = offered.iter().take(60).map(|name| excerpt(name, 60)).collect();
+    Error::invalid(format!("There is no {what} {}. There are: {}.", excerpt(wanted, 60), names.join(", ")))
+}
+
+/// The error for an accessibility action that an element lacks.
+pub fn no_such_action(wanted: &str, offered: &[&str]) -> Error {
+    let names: Vec<_> = offered.iter().filter(|name| !name.is_empty()).map(|name| quote(name)).collect();
+    let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    Error::invalid(format!("The element has no action {}. It has: {names}.", quote(wanted)))
+}
+
+/// A spreadsheet cell's name, such as `B7`. The row and the column count from zero.
+pub fn cell_name(row: usize, column: usize) -> String {
+    let places = std::iter::successors(Some(column), |rest| (*rest >= 26).then(|| rest / 26 - 1));
+    let letters: Vec<char> = places.map(|place| char::from(b'A' + (place % 26) as u8)).collect();
+    format!("{}{}", letters.iter().rev().collect::<String>(), row + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_option_is_found_by_its_name_or_an_unambiguous_start() {
+        let names = ["us", "US", "Uruguay", "Germany", "Georgia"];
+        let found = ["US", "uS", " uru", "Ge", "Germ", "", "x"].map(|wanted| find_option(&names, wanted));
+        assert_eq!(found, [Some(1), Some(0), Some(2), None, Some(3), None, None]);
+    }
+
+    #[test]
+    fn cells_are_named_as_spreadsheets_name_them() {
+        assert_eq!([cell_name(0, 0), cell_name(8, 25), cell_name(9, 26)], ["A1", "Z9", "AA10"]);
+    }
+}

@@ -1,0 +1,7 @@
+//! What every Linux desktop has in common, whatever its display server: installed apps, the app
+//! that a window belongs to, and launching one.
+#![cfg(target_os = "linux")]
+
+mod apps;
+
+pub use apps::{Apps, Claims};
