@@ -75,6 +75,8 @@ pub(crate) struct Entry {
     pub clip: Rect,
     /// Whether it lies in something that scrolls.
     pub scrolls: bool,
+    /// The bounds of the innermost row, list item, form or alert around it, listed or not.
+    pub section: Option<Rect>,
     /// Set once it has been listed.
     pub reference: Option<String>,
 }

@@ -13,6 +13,7 @@ struct Context {
     clip: Rect,
     shown_in: WindowId,
     scrolls: bool,
+    section: Option<Rect>,
     /// Whether its children may be shown in a popup.
     drops_down: bool,
     off_screen: bool,
@@ -28,8 +29,15 @@ pub(super) fn entries(
     known: &mut HashSet<Handle>,
 ) -> Vec<Option<Entry>> {
     let (clip, shown_in) = (surface.bounds, surface.id);
-    let top =
-        Context { clip, shown_in, scrolls: false, drops_down: false, off_screen: false, skipped: false };
+    let top = Context {
+        clip,
+        shown_in,
+        scrolls: false,
+        section: None,
+        drops_down: false,
+        off_screen: false,
+        skipped: false,
+    };
     let mut contexts: Vec<Context> = Vec::with_capacity(nodes.len());
     let place = |mut node: Node| {
         let parent = node.parent.filter(|parent| *parent < contexts.len());
@@ -56,7 +64,10 @@ pub(super) fn entries(
         if node.states.has(State::Password) {
             (node.value, node.value_length) = (None, None);
         }
-        let Context { clip, shown_in, scrolls, skipped, .. } = context;
+        let Context { clip, shown_in, scrolls, section, skipped, .. } = context;
+        if matches!(node.role, Role::Row | Role::ListItem | Role::Form | Role::Alert) && bounds.is_some() {
+            context.section = bounds;
+        }
         if let Some(bounds) = bounds.filter(|_| node.clips) {
             (context.clip, context.scrolls) = (clip.intersection(&bounds).unwrap_or_default(), true);
         }
@@ -73,6 +84,7 @@ pub(super) fn entries(
             shown_in,
             clip,
             scrolls,
+            section,
             reference: None,
         })
     };
