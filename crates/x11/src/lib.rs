@@ -1,16 +1,17 @@
 //! Deskhand's back end for Linux: X11 and AT-SPI.
 #![cfg(target_os = "linux")]
 
-mod a11y;
+mod accessibility;
 mod x11;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use deskhand_atspi::AtSpi;
 use deskhand_core::Budget;
 use deskhand_core::platform::*;
 use deskhand_protocol::keys::Chord;
-use deskhand_protocol::{Code, Error, Page, Permission, Point, Result, Role, WindowId};
+use deskhand_protocol::{Code, Error, Permission, Point, Result, WindowId};
 use parking_lot::Mutex;
 
 use x11::X11;
@@ -22,13 +23,23 @@ pub fn run(serve: impl FnOnce(Result<Platform>) + Send + 'static) {
 
 fn connect() -> Result<Platform> {
     let x11 = X11::connect()?;
-    let accessibility = a11y::Accessibility::new(x11.clone());
-    Ok(Platform::from_one(Arc::new(Linux { x11, accessibility, bus_failure: Mutex::default() })))
+    let accessibility = Arc::new(AtSpi::new(x11.clone()));
+    let linux = Arc::new(Linux { x11, accessibility: accessibility.clone(), bus_failure: Mutex::default() });
+    Ok(Platform {
+        session: linux.clone(),
+        apps: linux.clone(),
+        windows: linux.clone(),
+        capture: linux.clone(),
+        input: linux.clone(),
+        listener: linux.clone(),
+        clipboard: linux,
+        accessibility,
+    })
 }
 
 struct Linux {
     x11: Arc<X11>,
-    accessibility: a11y::Accessibility,
+    accessibility: Arc<AtSpi>,
     bus_failure: Mutex<Option<(Instant, Error)>>,
 }
 
@@ -175,57 +186,5 @@ impl Clipboard for Linux {
 
     fn set_text(&self, permit: Permit<String>, _: &Budget) -> Result<()> {
         Ok(self.x11.set_clipboard(permit.redeem()?)?)
-    }
-}
-
-impl Accessibility for Linux {
-    fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
-        Ok(self.accessibility.tree(&surface, scope, budget)?.ok_or(NoTree::NotOffered))
-    }
-
-    fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
-        nodes.iter().map(|node| self.accessibility.node(&surface, node, budget)).collect()
-    }
-
-    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
-        Ok(None)
-    }
-
-    fn text(
-        &self,
-        surface: Readable<'_>,
-        node: &Handle,
-        offset: usize,
-        count: usize,
-        budget: &Budget,
-    ) -> Result<Page> {
-        self.accessibility.text(&surface, node, offset, count, budget)
-    }
-
-    fn hit_test(
-        &self,
-        surface: Readable<'_>,
-        target: &Handle,
-        point: Point,
-        budget: &Budget,
-    ) -> Result<Option<Hit>> {
-        let is_covered = self.accessibility.is_covered(&surface, target, point, budget)?;
-        Ok(is_covered.then(|| Hit::Other(vec![Role::Generic])))
-    }
-
-    fn traits(&self, surface: &Surface, _: &Budget) -> AppTraits {
-        let is_chromium = surface.program.app.has_name("chromium");
-        AppTraits {
-            button_arming: Duration::from_millis(if is_chromium { 550 } else { 0 }),
-            text_validation: Duration::from_millis(300),
-            menu_bar_keeps_keyboard: true,
-            completes_cell_entries: true,
-            ..AppTraits::default()
-        }
-    }
-
-    fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome> {
-        let ElementRequest { surface, node, op } = permit.redeem()?;
-        self.accessibility.apply(&surface, &node, &op, budget)
     }
 }

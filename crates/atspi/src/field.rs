@@ -10,20 +10,21 @@ use super::act::{self, send};
 use super::app::{Session, Toolkit};
 use super::item::Item;
 use super::roles::{Bits, Kind};
-use crate::x11::X11;
+use crate::desktop::{Desktop, FocusChange, HeldKey};
+use deskhand_core::Budget;
+use deskhand_protocol::Error;
 
 /// The stop key cannot cut one request short, so a longer text is left to real typing.
 const MAX_POSTED: usize = 400;
 const CHUNK: usize = 32;
 /// How long a field may take to show the focus, or the keys that it was sent.
 const ECHO: Duration = Duration::from_secs(1);
-const CONTROL: u16 = 1 << 2;
 
 /// A text field, with the window that it lies in.
 pub struct Field<'a> {
     pub item: &'a Item,
     pub surface: &'a Surface,
-    pub x11: &'a X11,
+    pub desktop: &'a dyn Desktop,
 }
 
 impl Field<'_> {
@@ -39,7 +40,7 @@ impl Field<'_> {
         if in_front && !self.item.bits.contains(Bits::FOCUSED) {
             return Ok(outcome);
         }
-        let blink = [!in_front, in_front].map(|gained| self.x11.feign_focus(self.surface, gained));
+        let blink = [!in_front, in_front].map(|gained| self.feign_focus(gained));
         Ok(if blink.iter().all(Result::is_ok) { outcome } else { Outcome::Uncertain })
     }
 
@@ -58,8 +59,8 @@ impl Field<'_> {
         }
         let typed = self.type_over(session, text);
         // The loss of the focus commits the field, and ends the pretence.
-        let blurred = self.x11.feign_focus(self.surface, false).is_ok();
-        let restored = !self.is_in_front(session) || self.x11.feign_focus(self.surface, true).is_ok();
+        let blurred = self.feign_focus(false).is_ok();
+        let restored = !self.is_in_front(session) || self.feign_focus(true).is_ok();
         Ok(if typed.is_ok() && blurred && restored { Outcome::Done } else { Outcome::Uncertain })
     }
 
@@ -70,15 +71,15 @@ impl Field<'_> {
                 .at_most(ECHO)
                 .poll(|| Ok(session.one(object.bits())?.filter(|bits| bits.contains(Bits::FOCUSED))))
         };
-        self.x11.feign_focus(self.surface, true)?;
+        self.feign_focus(true)?;
         await_focus(session)?;
-        self.x11.post_keys(self.surface, &[Key::Char('a')], CONTROL, budget)?;
-        self.x11.post_keys(self.surface, &[Key::Backspace], 0, budget)?;
+        self.post_keys(&[Key::Char('a')], HeldKey::Control, budget)?;
+        self.post_keys(&[Key::Backspace], HeldKey::Nothing, budget)?;
         let keys: Vec<_> = text.chars().map(|c| if c == '\n' { Key::Enter } else { Key::Char(c) }).collect();
         let mut keys = keys.as_slice();
         while !keys.is_empty() {
             await_focus(session)?;
-            keys = &keys[self.x11.post_keys(self.surface, &keys[..keys.len().min(CHUNK)], 0, budget)?..];
+            keys = &keys[self.post_keys(&keys[..keys.len().min(CHUNK)], HeldKey::Nothing, budget)?..];
         }
         // A page may change the text as it comes, so the wait may end in vain.
         let lengths = [text.chars().count(), text.encode_utf16().count()];
@@ -88,8 +89,18 @@ impl Field<'_> {
         Ok(())
     }
 
+    fn feign_focus(&self, gained: bool) -> Result<()> {
+        let input = self.desktop.window_input().ok_or_else(|| Error::failed("No input."))?;
+        input.feign_focus(self.surface, if gained { FocusChange::Gained } else { FocusChange::Lost })
+    }
+
+    pub fn post_keys(&self, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
+        let input = self.desktop.window_input().ok_or_else(|| Error::failed("No input."))?;
+        input.post_keys(self.surface, keys, held, budget)
+    }
+
     fn is_in_front(&self, session: &Session<'_>) -> bool {
-        self.x11.scene(session.budget).is_ok_and(|scene| scene.focused == Some(self.surface.id))
+        self.desktop.scene(session.budget).is_ok_and(|scene| scene.focused == Some(self.surface.id))
     }
 }
 

@@ -9,6 +9,7 @@ use deskhand_protocol::{Error, Point, Result, Role};
 
 use super::app::{Session, Toolkit};
 use super::atspi::{Object, Query};
+use super::desktop::HeldKey;
 use super::field::{self, Field};
 use super::item::Item;
 use super::roles::Bits;
@@ -50,7 +51,7 @@ pub fn apply(session: &mut Session<'_>, frame: &Frame, field: &Field<'_>, op: &N
         // Calc's view follows its cursor only when a key moves that.
         NodeOp::ScrollIntoView if item.is_in_sheet() => Ok(match send(session, object.grab_focus())? {
             Outcome::Done => {
-                let nudge = field.x11.post_keys(field.surface, &[Key::Down, Key::Up], 0, session.budget);
+                let nudge = field.post_keys(&[Key::Down, Key::Up], HeldKey::Nothing, session.budget);
                 nudge.map_or(Outcome::Uncertain, |_| Outcome::Done)
             }
             outcome => outcome,

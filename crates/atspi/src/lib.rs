@@ -1,11 +1,13 @@
 //! Accessibility through AT-SPI. It has no thread and listens to nothing: every call asks the app
 //! afresh, on the caller's thread.
+#![cfg(target_os = "linux")]
 
 mod act;
 mod app;
 mod atspi;
 mod cache;
 mod change;
+mod desktop;
 mod detail;
 mod field;
 mod item;
@@ -24,30 +26,33 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deskhand_core::Budget;
-use deskhand_core::platform::{self, Handle, Node, NodeOp, Outcome, Process, Scope, Surface, Tree};
-use deskhand_protocol::{Code, Error, Page, Point, Rect, Result, Stale};
+use deskhand_core::platform::{
+    self, Accessibility, AppTraits, ElementRequest, Handle, Hit, NoTree, Node, NodeOp, Outcome, Permit,
+    Process, Readable, Scope, Surface, Tree,
+};
+use deskhand_protocol::{Code, Error, Page, Point, Rect, Result, Role, Stale};
 use parking_lot::Mutex;
 use rustix::process::{Pid, test_kill_process};
 
-use crate::x11::X11;
 use app::{App, Session, Toolkit};
 use atspi::Object;
+pub use desktop::{Desktop, FocusChange, HeldKey, WindowInput};
 use field::Field;
 use item::{Cell, Item, Target};
 use roles::{Bits, Kind};
 use window::Frame;
 use wire::Connection;
 
-pub struct Accessibility {
-    x11: Arc<X11>,
+pub struct AtSpi {
+    desktop: Arc<dyn Desktop>,
     /// An idle connection to the bus, with its address.
     bus: Mutex<Option<(String, Connection)>>,
     apps: Mutex<HashMap<Process, Vec<Arc<App>>>>,
 }
 
-impl Accessibility {
-    pub fn new(x11: Arc<X11>) -> Self {
-        Self { x11, bus: Mutex::default(), apps: Mutex::default() }
+impl AtSpi {
+    pub fn new(desktop: Arc<dyn Desktop>) -> Self {
+        Self { desktop, bus: Mutex::default(), apps: Mutex::default() }
     }
 
     /// Whether the bus can be reached.
@@ -55,7 +60,7 @@ impl Accessibility {
         self.on_bus(&Budget::of(Duration::from_secs(1)), |_, _| Ok(()))
     }
 
-    pub fn tree(&self, surface: &Surface, scope: Scope, budget: &Budget) -> Result<Option<Tree>> {
+    fn read_tree(&self, surface: &Surface, scope: Scope, budget: &Budget) -> Result<Option<Tree>> {
         self.in_window(surface, budget, |session, frame| {
             if session.app.toolkit == Toolkit::Chromium {
                 web::wake(session, &frame.object)?;
@@ -64,7 +69,7 @@ impl Accessibility {
         })
     }
 
-    pub fn node(&self, surface: &Surface, node: &Handle, budget: &Budget) -> Result<Option<Node>> {
+    fn node(&self, surface: &Surface, node: &Handle, budget: &Budget) -> Result<Option<Node>> {
         let node = self.in_window(surface, budget, |session, frame| {
             let Some(mut item) = resolve(session, node)? else { return Ok(None) };
             detail::place(session, frame, &mut [&mut item], |_| true)?;
@@ -78,7 +83,7 @@ impl Accessibility {
         node.map(Option::flatten)
     }
 
-    pub fn text(
+    fn read_text(
         &self,
         surface: &Surface,
         node: &Handle,
@@ -94,9 +99,9 @@ impl Accessibility {
         })
     }
 
-    pub fn apply(&self, surface: &Surface, node: &Handle, op: &NodeOp, budget: &Budget) -> Result<Outcome> {
+    fn apply(&self, surface: &Surface, node: &Handle, op: &NodeOp, budget: &Budget) -> Result<Outcome> {
         self.with_item(surface, node, budget, |session, frame, item| {
-            act::apply(session, frame, &Field { item, surface, x11: &self.x11 }, op)
+            act::apply(session, frame, &Field { item, surface, desktop: &*self.desktop }, op)
         })
     }
 
@@ -127,13 +132,7 @@ impl Accessibility {
     }
 
     /// Only Chromium can tell.
-    pub fn is_covered(
-        &self,
-        surface: &Surface,
-        node: &Handle,
-        point: Point,
-        budget: &Budget,
-    ) -> Result<bool> {
+    fn is_covered(&self, surface: &Surface, node: &Handle, point: Point, budget: &Budget) -> Result<bool> {
         let Some(target) = node.get::<Target>() else { return Ok(false) };
         self.in_browser(surface, budget, |session, _| web::is_covered(session, &target.object, point))
     }
@@ -174,7 +173,7 @@ impl Accessibility {
         work: impl FnOnce(&mut Session<'_>, &Frame) -> Result<T>,
     ) -> Result<Option<T>> {
         let Some(process) = surface.program.process else { return Ok(None) };
-        let is_focused = || self.x11.scene(budget).is_ok_and(|scene| scene.focused == Some(surface.id));
+        let is_focused = || self.desktop.scene(budget).is_ok_and(|scene| scene.focused == Some(surface.id));
         // A process may register again at any time, so a miss among the known apps asks the bus.
         for fresh in [false, true] {
             let apps = if fresh { self.discover(process, budget)? } else { self.known(process) };
@@ -202,7 +201,7 @@ impl Accessibility {
         let is_open = |each: &&Surface| {
             each.kind == platform::SurfaceKind::Popup && each.on_screen && each.same_process(window)
         };
-        Ok(self.x11.scene(budget)?.surfaces.iter().filter(is_open).map(|popup| popup.bounds).collect())
+        Ok(self.desktop.scene(budget)?.surfaces.iter().filter(is_open).map(|popup| popup.bounds).collect())
     }
 
     /// Also forgets the processes that have ended.
@@ -249,7 +248,7 @@ impl Accessibility {
             app::ask_one(&mut session, atspi::bus_address(), budget).ok()?
         };
         let sources: [&dyn Fn() -> Option<String>; 3] =
-            [&|| self.x11.accessibility_bus(), &|| std::env::var("AT_SPI_BUS_ADDRESS").ok(), &from_session];
+            [&|| self.desktop.bus_address(), &|| std::env::var("AT_SPI_BUS_ADDRESS").ok(), &from_session];
         let joined = sources.iter().find_map(|source| {
             let address = source()?;
             app::join_bus(&address, budget).ok().map(|bus| (address, bus))
@@ -257,6 +256,58 @@ impl Accessibility {
         joined.ok_or_else(|| {
             Error::failed("No accessibility bus can be reached. Install and start at-spi2-core.")
         })
+    }
+}
+
+impl Accessibility for AtSpi {
+    fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
+        Ok(self.read_tree(&surface, scope, budget)?.ok_or(NoTree::NotOffered))
+    }
+
+    fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
+        nodes.iter().map(|node| self.node(&surface, node, budget)).collect()
+    }
+
+    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
+        Ok(None)
+    }
+
+    fn text(
+        &self,
+        surface: Readable<'_>,
+        node: &Handle,
+        offset: usize,
+        count: usize,
+        budget: &Budget,
+    ) -> Result<Page> {
+        self.read_text(&surface, node, offset, count, budget)
+    }
+
+    fn hit_test(
+        &self,
+        surface: Readable<'_>,
+        target: &Handle,
+        point: Point,
+        budget: &Budget,
+    ) -> Result<Option<Hit>> {
+        let is_covered = self.is_covered(&surface, target, point, budget)?;
+        Ok(is_covered.then(|| Hit::Other(vec![Role::Generic])))
+    }
+
+    fn traits(&self, surface: &Surface, _: &Budget) -> AppTraits {
+        let is_chromium = surface.program.app.has_name("chromium");
+        AppTraits {
+            button_arming: Duration::from_millis(if is_chromium { 550 } else { 0 }),
+            text_validation: Duration::from_millis(300),
+            menu_bar_keeps_keyboard: true,
+            completes_cell_entries: true,
+            ..AppTraits::default()
+        }
+    }
+
+    fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome> {
+        let ElementRequest { surface, node, op } = permit.redeem()?;
+        self.apply(&surface, &node, &op, budget)
     }
 }
 
