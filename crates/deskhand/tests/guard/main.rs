@@ -1,19 +1,19 @@
 //! The four promises, tested from outside and judged by what witness apps really received.
+//!
+//! `conformance` runs the tests that every back end shares. The other modules hold those that need X11 itself,
+//! a real app, the command line or the service's process.
 #![cfg(target_os = "linux")]
 
 mod actions;
-mod approvals;
-mod audit;
 mod bare;
 mod clipboard;
+mod command_line;
+mod conformance;
 mod interruption;
 mod obstacles;
 mod policy;
 mod privacy;
 mod reactivation;
 mod recovery;
-mod requests;
 mod stage;
-mod stale;
-mod supervisor;
 mod windows;

@@ -1,13 +1,11 @@
-//! Faults give a clear error in bounded time, and other clients carry on.
+//! Faults of the service, the display and the buses give a clear error, and lose nothing.
 
 use std::fs;
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
-use deskhand_testkit::{
-    Desktop, PATIENCE, Process, Signal, Spec, freeze, is_running, json, keysym, signal, until,
-};
+use deskhand_testkit::{Desktop, PATIENCE, Process, Signal, Spec, freeze, is_running, json, signal, until};
 
 use crate::stage::*;
 
@@ -66,54 +64,6 @@ fn the_accessibility_bus_goes() {
 }
 
 #[test]
-fn a_frozen_app_stalls_only_calls_about_itself() {
-    let stage = stage_with(notes(), "command_timeout_seconds = 3", &[]);
-    let diary = stage.desktop.witness(Spec::new("Diary").at(700, 100, 400, 300).button("Go"));
-    let rival = stage.desktop.mcp(&["--grant", "Diary"]);
-    stage.look();
-    freeze(stage.app.pid());
-    let call = stage.agent.begin("observe", json!({"app": "Notes"}));
-    let seen = rival.observe("Diary");
-    rival.act(&seen, json!({"action": "click", "element": seen.reference("button", "Go")})).ok();
-    assert_eq!(diary.clicked(), ["Go"]);
-    let reply = stage.agent.finish(call);
-    assert!(reply.code() == "TIMED_OUT" || reply["notes"].is_array(), "unlabelled: {reply:?}");
-    signal(stage.app.pid(), Signal::CONT);
-    stage.assert_works();
-}
-
-#[test]
-fn an_app_that_freezes_during_typing_is_not_flooded() {
-    let stage = stage();
-    let action = json!({"action": "type", "text": long_text(), "timeout": 4});
-    let call = stage.agent.begin_act(&stage.look(), action);
-    stage.app.await_events("key_down", 1);
-    freeze(stage.app.pid());
-    let reply = stage.agent.finish(call);
-    signal(stage.app.pid(), Signal::CONT);
-    stage.assert_partly_typed(&reply);
-}
-
-#[test]
-fn when_nothing_can_be_written_no_input_goes_unrecorded_and_the_stop_key_works() {
-    let stage = stage();
-    let seen = stage.look();
-    // A file in the folder's place fails every write, as a full disk does, and for root too.
-    let state = stage.desktop.state_dir();
-    fs::create_dir_all(&state).and_then(|()| fs::rename(&state, state.with_extension("away"))).unwrap();
-    fs::write(&state, "").unwrap();
-    let reply = stage.agent.act(&seen, typing("x")).refused("COMMAND_FAILED");
-    assert!(reply.message().contains(state.to_str().unwrap()), "{reply:?}");
-    stage.app.assert_untouched();
-    stage.desktop.probe().chord(keysym::STOP);
-    until("it is suspended", || stage.agent.call("status", json!({}))["status"]["supervisor"] == "suspended");
-
-    fs::remove_file(&state).and_then(|()| fs::rename(state.with_extension("away"), &state)).unwrap();
-    stage.desktop.cli(&["resume"]).ok();
-    stage.assert_works();
-}
-
-#[test]
 fn garbage_harms_only_its_sender() {
     let stage = stage();
     stage.look();
@@ -163,5 +113,36 @@ fn the_display_freezes() {
     signal_own(&stage.desktop, "Xvfb", Signal::CONT);
     assert!(replies.iter().all(|reply| reply.is_error));
     assert_eq!(status["status"]["supervisor"], "not_live");
+    stage.assert_works();
+}
+
+#[test]
+fn a_stop_outlasts_the_service() {
+    let stage = stage_with(notes(), "allow_clipboard = true", &[]);
+    stage.look();
+    stage.desktop.cli(&["stop"]).ok();
+    stage.desktop.kill_service();
+    stage.assert_suspended_until_resumed();
+}
+
+#[test]
+fn a_saved_answer_outlasts_the_service() {
+    let Stage { agent, desktop, app: _app } = &stage();
+    let _other = desktop.witness(bank());
+    let call = agent.begin("request_access", json!({"app": "Zebrabank", "reason": "to pay"}));
+    desktop.cli(&["approve", desktop.approval()["id"].as_str().unwrap(), "--always"]).ok();
+    agent.finish(call).ok();
+    desktop.kill_service();
+    let later = desktop.mcp(&[]);
+    later.call("focus_window", json!({"app": "Zebrabank"})).ok();
+    later.observe("Notes");
+}
+
+#[test]
+fn a_request_past_the_size_limit_is_refused_and_its_client_carries_on() {
+    let stage = stage();
+    let reply = stage.agent.act(&stage.look(), typing(&"a".repeat(5 << 20))).refused("INVALID_REQUEST");
+    assert!(reply.message().contains("4 MiB"), "{reply:?}");
+    stage.app.assert_untouched();
     stage.assert_works();
 }

@@ -5,10 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use deskhand_testkit::{Value, json};
 
 use crate::stage::*;
+use crate::{Agent, Control, Desktop};
 
-#[test]
-fn the_log_records_what_happened_and_no_typed_text() {
-    let stage = stage_with(notes(), "allow_clipboard = true", &[]);
+pub fn the_log_records_what_happened_and_no_typed_text(desktop: impl Desktop) {
+    let stage = stage_with(desktop, notes(), "allow_clipboard = true");
     let Stage { agent, desktop, .. } = &stage;
     let seen = stage.look();
     let field = seen.reference("textbox", "Name");
@@ -21,12 +21,12 @@ fn the_log_records_what_happened_and_no_typed_text() {
     agent.act(&stage.look(), json!({"action": "batch", "actions": steps})).ok();
     agent.call("clipboard", json!({"text": "xyzzy"})).ok();
     agent.computer(json!({"action": "type", "text": ["xyzzy"]})).refused("INVALID_REQUEST");
-    desktop.cli(&["grant", "Diary"]).ok();
+    desktop.control(Control::Grant("Diary"));
     let call = agent.begin("request_access", json!({"app": "Atlas", "reason": "to look"}));
-    desktop.cli(&["deny", desktop.approval()["id"].as_str().unwrap()]).ok();
+    desktop.control(Control::Deny(&desktop.approval_id()));
     agent.finish(call);
-    desktop.cli(&["stop"]).ok();
-    desktop.cli(&["resume"]).ok();
+    desktop.control(Control::Stop);
+    desktop.control(Control::Resume);
 
     let path = desktop.state_dir().join("audit.jsonl");
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -3,10 +3,10 @@
 use deskhand_testkit::json;
 
 use crate::stage::*;
+use crate::{Agent, Desktop, Witness};
 
-#[test]
-fn bad_arguments_and_passed_limits_send_nothing() {
-    let stage = stage();
+pub fn bad_arguments_and_passed_limits_send_nothing(desktop: impl Desktop) {
+    let stage = stage(desktop);
     let batch = |steps| json!({"action": "batch", "actions": steps});
     let cases = [
         (json!({"action": "teleport"}), "teleport"),
@@ -21,7 +21,6 @@ fn bad_arguments_and_passed_limits_send_nothing() {
         (json!({"action": "scroll", "x": 200, "y": 200, "scroll_x": 0, "scroll_y": 100_001}), "scroll_y"),
         (json!({"action": "type", "text": "a", "timeout": 301}), "timeout"),
         (typing(&"é".repeat(50_001)), "text"),
-        (typing(&"a".repeat(5 << 20)), "4 MiB"),
         (batch(vec![typing("a"); 101]), "100"),
         (batch(vec![typing("a"), json!({"action": "wait", "ms": 60_001})]), "ms"),
         (batch(vec![typing("a"), batch(vec![typing("b")])]), "batch"),
@@ -39,9 +38,8 @@ fn bad_arguments_and_passed_limits_send_nothing() {
     stage.assert_works();
 }
 
-#[test]
-fn points_outside_the_window_are_never_clamped() {
-    let stage = stage();
+pub fn points_outside_the_window_are_never_clamped(desktop: impl Desktop) {
+    let stage = stage(desktop);
     let point = |x: f64, y: f64| json!({"action": "click", "x": x, "y": y});
     let actions = [
         point(-1.0, 200.0),
