@@ -88,6 +88,13 @@ impl Spec {
         self.push(json!({"kind": kind, "name": name, "items": items}))
     }
 
+    /// The description itself, for a witness that is not the GTK one. It has `name`, `title`, `colour`, `bounds`,
+    /// `columns` and `widgets` (each with `kind`, `name` and perhaps `items`), and it may have `layer`,
+    /// `transient_for`, `hidden` and `menu`.
+    pub fn json(&self) -> &Value {
+        &self.0
+    }
+
     fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0[key] = value.into();
         self
