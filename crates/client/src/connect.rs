@@ -76,7 +76,7 @@ pub(crate) enum Replace {
 pub(crate) fn connect(role: Role, replacing: Replace) -> Result<Link> {
     let paths = Paths::from_env()?;
     let socket = paths.socket()?;
-    let introduction = Introduction { role, files: Some((paths.config_file, paths.state_dir)) };
+    let introduction = Introduction::new(role, Some((paths.config_file, paths.state_dir)));
     let deadline = Instant::now() + PATIENCE;
     let mut replace = false;
     while Instant::now() < deadline {

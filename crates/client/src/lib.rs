@@ -13,3 +13,4 @@ pub use connect::{binary, set_binary};
 pub use deskhand_protocol::Cancel;
 pub use paths::Paths;
 pub use person::Person;
+pub use wire::log_level;

@@ -24,7 +24,7 @@ impl Person {
 
     /// Connects to every running service of this user, those of private desktops too.
     pub fn all() -> Vec<Self> {
-        Self::running(&Introduction { role: Role::Person, files: None })
+        Self::running(&Introduction::new(Role::Person, None))
     }
 
     /// Stops every agent of this user, even if the stop cannot be saved.
@@ -43,7 +43,7 @@ impl Person {
     /// Connects to every running service that uses this process's config and state.
     pub fn all_sharing(paths: Paths) -> Vec<Self> {
         let files = Some((paths.config_file, paths.state_dir));
-        Self::running(&Introduction { role: Role::Person, files })
+        Self::running(&Introduction::new(Role::Person, files))
     }
 
     fn running(introduction: &Introduction) -> Vec<Self> {

@@ -41,6 +41,19 @@ pub struct Introduction {
     pub role: Role,
     /// The config file and state folder that the service must be using, if it matters.
     pub files: Option<(PathBuf, PathBuf)>,
+    /// The client's [`log_level`]. It switches the log on in a service that is already running.
+    pub log_level: Option<String>,
+}
+
+impl Introduction {
+    pub fn new(role: Role, files: Option<(PathBuf, PathBuf)>) -> Self {
+        Self { role, files, log_level: log_level() }
+    }
+}
+
+/// What `DESKHAND_LOG` asks for.
+pub fn log_level() -> Option<String> {
+    std::env::var("DESKHAND_LOG").ok().filter(|level| !level.is_empty())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The `deskhand` program: the service, and every front end to it.
 
 mod cli;
+mod debug_log;
 mod demo;
 mod desktop;
 mod mcp;

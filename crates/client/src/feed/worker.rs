@@ -113,7 +113,7 @@ impl Worker {
 
     fn greet(&self, socket: &Path) -> Result<Answer> {
         let files = Some((self.paths.config_file.clone(), self.paths.state_dir.clone()));
-        greet(socket, &Introduction { role: Role::Person, files }, false)
+        greet(socket, &Introduction::new(Role::Person, files), false)
     }
 
     fn reach(&self, socket: &Path) -> Option<Person> {

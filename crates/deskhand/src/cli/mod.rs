@@ -96,6 +96,9 @@ fn parse() -> Result<ArgMatches, clap::Error> {
 }
 
 fn run(matches: &ArgMatches) -> Result<ExitCode> {
+    if let Some(level) = deskhand_client::log_level() {
+        crate::debug_log::start(&level)?;
+    }
     match matches.subcommand() {
         Some((name, flags)) if !Command::has_subcommand(name) => tools::run(name, flags),
         _ => Command::from_arg_matches(matches).map_err(|cause| Error::invalid(cause.to_string()))?.run(),

@@ -53,7 +53,12 @@ fn judge(service: &Service, hello: Hello) -> io::Result<Verdict> {
         service.life.end();
         return Ok(Verdict::MakeWay);
     }
-    let Introduction { role, files } = serde_json::from_value(hello.introduction)?;
+    let Introduction { role, files, log_level } = serde_json::from_value(hello.introduction)?;
+    if let Some(level) = log_level
+        && let Err(error) = crate::debug_log::start(&level)
+    {
+        return Ok(Verdict::Refuse(error.message));
+    }
     let (config, state) = (&service.paths.config_file, &service.paths.state_dir);
     Ok(match files {
         Some(theirs) if (&theirs.0, &theirs.1) == (config, state) => Verdict::Accept(role),
@@ -135,9 +140,18 @@ impl Connection<'_> {
 
     fn answer(&self, agent: &Agent, id: u64, tool: &str, arguments: Value, cancel: &Cancel) {
         let _request = self.service.life.request();
+        let known = deskhand_protocol::table::tools().iter().any(|spec| spec.name == tool);
+        let _span = tracing::debug_span!("call", id, tool = if known { tool } else { "unknown" }).entered();
+        let started = std::time::Instant::now();
         // After a panic the caller must hear that no answer is coming.
         match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| agent.call(tool, arguments, cancel))) {
             Ok(reply) => {
+                tracing::debug!(
+                    outcome = reply.error.as_ref().map_or("ok".into(), deskhand_protocol::text::outcome),
+                    delivery = reply.delivery.map(Delivery::as_str),
+                    took = ?started.elapsed(),
+                    "answered"
+                );
                 // Once its starter is updated, macOS refuses the service and yet says that it is permitted.
                 if reply.error.as_ref().is_some_and(|error| error.code == Code::PermissionRequired) {
                     self.service.life.end();

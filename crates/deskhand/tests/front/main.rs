@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cli;
+mod debug_log;
 mod desktop;
 mod dialects;
 mod jobs;
