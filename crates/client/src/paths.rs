@@ -33,7 +33,12 @@ impl Paths {
     }
 
     pub fn store(&self) -> Store {
-        Store::new(self.config_file.clone(), self.state_dir.clone())
+        let (config_file, state_dir) = (self.config_file.clone(), self.state_dir.clone());
+        match self.create_runtime_dir() {
+            Ok(()) => Store::with_runtime_dir(config_file, state_dir, &self.runtime_dir),
+            // No service can run then, and the person must still be able to stop and to revoke.
+            Err(_) => Store::new(config_file, state_dir),
+        }
     }
 
     /// The socket of this process's desktop, in a folder that only this user can enter.

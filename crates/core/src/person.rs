@@ -32,6 +32,20 @@ impl Person {
         self.engine.feed.subscribe(pictures)
     }
 
+    /// Watches the driven apps and Deskhand's own files, and tells subscribers of each new alert. It sleeps while no
+    /// driven app runs.
+    pub fn tend_forever(&self) -> ! {
+        let mut told = Vec::new();
+        loop {
+            self.engine.store.await_tending();
+            let alerts = self.engine.store.alerts();
+            if alerts != told {
+                self.engine.feed.changed();
+                told = alerts;
+            }
+        }
+    }
+
     pub fn command(&self, command: Command) -> Result<Report> {
         let engine = &self.engine;
         match command {
@@ -47,6 +61,7 @@ impl Person {
             }
             Command::Stop => engine.stop(),
             Command::Resume => engine.supervisor.resume()?,
+            Command::DismissAlerts => drop(engine.store.dismiss_alerts()?),
             Command::Answer { id, answer } => self.answer(&id, answer)?,
             Command::Edit(edit) => {
                 if !self.edit(&edit)? {
@@ -92,7 +107,11 @@ impl Person {
         };
         let mut lowered = false;
         if let Some((app, access)) = limit {
-            lowered = self.engine.clients.limit(known.as_ref().unwrap_or(&app), access);
+            let app = known.as_ref().unwrap_or(&app);
+            if access < Access::Control {
+                self.engine.store.limit(app, access);
+            }
+            lowered = self.engine.clients.limit(app, access);
             self.engine.advance();
         }
         Ok(self.engine.store.edit_as(edit, known.as_ref())? || lowered)
@@ -122,6 +141,7 @@ impl Person {
             config_error: engine.policy().err(),
             apps: engine.all_apps(&view, &budget)?,
             agents: agents.collect(),
+            alerts: engine.store.alerts(),
         })
     }
 
@@ -164,6 +184,9 @@ impl Person {
             "Audit log",
             engine.store.audit(json!({ "event": "doctor" })).map(|()| "writable".into()),
         ));
+        let refused = engine.store.refused_files();
+        checks
+            .extend(refused.iter().map(|path| check("Launcher", Err(deskhand_store::untrusted_file(path)))));
         if running.is_ok() {
             // Only sizes and counts are reported, and only to the person, so any window will do.
             let windows =

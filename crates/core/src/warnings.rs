@@ -2,38 +2,72 @@
 
 use deskhand_protocol::App;
 
-const BROWSERS: &str = "chrom firefox safari brave edge vivaldi epiphany";
+/// Apps of one kind, known by the words in their names and bundle ids.
+struct Kind {
+    words: &'static str,
+    warning: &'static str,
+}
+
+const TERMINALS: Kind = Kind {
+    words: "term terminal terminator terminology xterm uxterm iterm qterminal lxterminal mlterm roxterm wezterm \
+            konsole console alacritty kitty foot ghostty warp tilix tilda sakura rxvt urxvt ptyxis guake yakuake \
+            hyper tabby",
+    warning: "This is a terminal. Control of it is a shell: the agent can run anything that you can, and go around \
+              Deskhand.",
+};
+
+const COMMAND_RUNNERS: Kind = Kind {
+    words: "code vscode xcode codium vscodium cursor zed emacs vim gvim nvim macvim neovim jetbrains scripteditor \
+            automator shortcuts",
+    warning: "This app can run commands. With it the agent can do anything that you can, and go around Deskhand.",
+};
+
+const BROWSERS: Kind = Kind {
+    words: "chrome chromium firefox librewolf safari brave edge msedge edgemac vivaldi opera epiphany falkon",
+    warning: "This is a browser. It reaches every site that you are signed in to, and your local files.",
+};
+
+const SYSTEM_TOOLS: Kind = Kind {
+    words: "finder nautilus dolphin thunar nemo caja pcmanfm systempreferences systemsettings settings \
+            controlcenter",
+    warning: "This app can change your files or your system, and start other programs.",
+};
 
 /// Why control of an app reaches far beyond its own windows, if it does.
 pub(crate) fn wide_reach(app: &App) -> Option<String> {
-    const KINDS: [(&str, &str); 4] = [
-        (
-            "term konsole alacritty kitty ghostty warp tilix rxvt console ptyxis guake yakuake hyper tabby",
-            "This is a terminal. Control of it is a shell: the agent can run anything that you can, and go around Deskhand.",
-        ),
-        (
-            "code codium cursor zed emacs vim jetbrains scripteditor automator shortcuts",
-            "This app can run commands. With it the agent can do anything that you can, and go around Deskhand.",
-        ),
-        (
-            BROWSERS,
-            "This is a browser. It reaches every site that you are signed in to, and your local files.",
-        ),
-        (
-            "finder nautilus dolphin thunar nemo pcmanfm systempreferences settings control-center",
-            "This app can change your files or your system, and start other programs.",
-        ),
-    ];
-    KINDS.iter().find(|(words, _)| is_among(app, words)).map(|(_, why)| (*why).into())
+    let kinds = [TERMINALS, COMMAND_RUNNERS, BROWSERS, SYSTEM_TOOLS];
+    kinds.iter().find(|kind| kind.includes(app)).map(|kind| kind.warning.into())
 }
 
 pub(crate) fn is_browser(app: &App) -> bool {
-    is_among(app, BROWSERS)
+    BROWSERS.includes(app)
 }
 
-/// Whether one of the words is part of an app's names.
-fn is_among(app: &App, words: &str) -> bool {
-    let mut names =
-        [&app.name].into_iter().chain(&app.aliases).chain(&app.bundle_id).map(|name| name.to_lowercase());
-    names.any(|name| words.split(' ').any(|word| name.contains(word)))
+impl Kind {
+    /// Only whole words count, alone or as two that follow each other, such as `control-center`.
+    fn includes(&self, app: &App) -> bool {
+        let is_listed = |word: &str| self.words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word));
+        app.names().chain(app.bundle_id.as_deref()).any(|name| {
+            let words: Vec<_> = name.split(|c: char| !c.is_alphabetic()).collect();
+            words.iter().any(|word| is_listed(word)) || words.windows(2).any(|pair| is_listed(&pair.concat()))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_words_count() {
+        let warns = |name: &str| wide_reach(&App { name: name.into(), ..App::default() }).is_some();
+        for name in ["Ledger", "Barcode Studio", "Determinant", "Chromatic Tuner", "Customized", "Vimeo"] {
+            assert!(!warns(name), "{name}");
+        }
+        for name in
+            ["Microsoft Edge", "XTerm", "iTerm2", "firefox-esr", "gnome-control-center", "Script Editor"]
+        {
+            assert!(warns(name), "{name}");
+        }
+    }
 }

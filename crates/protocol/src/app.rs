@@ -22,8 +22,13 @@ pub struct App {
 }
 
 impl App {
+    /// Its name, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    }
+
     pub fn has_name(&self, name: &str) -> bool {
-        std::iter::once(&self.name).chain(&self.aliases).any(|own| same(own, name))
+        self.names().any(|own| same(own, name))
     }
 
     pub fn has_bundle_id(&self, id: &str) -> bool {

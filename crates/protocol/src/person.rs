@@ -20,6 +20,8 @@ pub enum Command {
     /// Answered by [`Report::Overview`].
     Overview,
     Edit(Edit),
+    /// The person has seen the alerts.
+    DismissAlerts,
     /// Really captures, reads a tree and tries the stop key. Answered by [`Report::Checks`].
     Diagnose,
     /// Sends the recent calls, then every [`Event`], until the connection closes.
@@ -123,7 +125,7 @@ pub enum Question {
         points: Vec<Point>,
         warning: Option<String>,
     },
-    /// The config file was widened during or just after an agent's input.
+    /// The config file was widened while an app that an agent has operated was running.
     Config {
         /// A line for each widening. Already escaped.
         changes: Vec<String>,
@@ -141,6 +143,25 @@ pub struct Overview {
     /// Running apps, then installed ones, granted or not.
     pub apps: Vec<AppEntry>,
     pub agents: Vec<Agent>,
+    pub alerts: Vec<Alert>,
+}
+
+/// Another program has tampered with Deskhand's own files. It is shown until the person dismisses it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alert {
+    pub kind: AlertKind,
+    /// When it was first noticed, in RFC 3339.
+    pub at: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AlertKind {
+    AuditLogChanged,
+    /// The record in the state folder was not as Deskhand had left it, and another copy has replaced it.
+    StateRestored,
+    /// The same, and there was no other copy.
+    StateLost,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

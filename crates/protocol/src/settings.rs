@@ -1,15 +1,15 @@
 //! The settings, each defined once. The config file, the panel's form and the reference page derive from this.
 
-use std::fmt;
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::keys::{Chord, Key, Modifier};
+pub use crate::rule::Rule;
 use crate::table::{self, Field};
-use crate::text::quote;
-use crate::{Access, App, fold, limits};
+use crate::{Access, App, limits};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -26,7 +26,10 @@ pub struct Settings {
     /// Stands in for either grant list that is absent or empty.
     #[serde(alias = "allowedApps")]
     pub allowed_apps: Vec<Rule>,
-    /// Apps whose pixels are never captured. Their elements stay readable.
+    /// Password managers and notification centres whose pixels may be captured after all.
+    #[serde(alias = "allowedScreenshotApps")]
+    pub allowed_screenshot_apps: Vec<Rule>,
+    /// Further apps whose pixels are never captured. Their elements stay readable.
     #[serde(alias = "excludedScreenshotApps")]
     pub excluded_screenshot_apps: Vec<Rule>,
     /// Ask before each action that changes the desktop.
@@ -87,14 +90,13 @@ const EXCLUDED_BUNDLE_IDS: &[&str] = &[
 
 impl Default for Settings {
     fn default() -> Self {
-        let names = EXCLUDED_NAMES.iter().map(|name| Rule::named(*name));
-        let bundles = EXCLUDED_BUNDLE_IDS.iter().map(|id| Rule::bundle(*id));
         Self {
             read_app_grants: Vec::new(),
             control_app_grants: Vec::new(),
             denied_app_identities: Vec::new(),
             allowed_apps: Vec::new(),
-            excluded_screenshot_apps: names.chain(bundles).collect(),
+            allowed_screenshot_apps: Vec::new(),
+            excluded_screenshot_apps: Vec::new(),
             confirm_every_action: false,
             allow_clipboard: false,
             allow_system_keys: false,
@@ -124,16 +126,34 @@ impl Settings {
     /// What these settings alone let agents do with an app.
     pub fn access(&self, app: &App) -> Access {
         let listed = |rules: &[Rule]| rules.iter().any(|rule| rule.matches(app));
-        match (listed(self.read_rules()), listed(self.control_rules())) {
-            _ if listed(&self.denied_app_identities) => Access::Denied,
-            (true, true) => Access::Control,
-            (true, false) => Access::Read,
-            (false, _) => Access::None,
+        if self.denied_app_identities.iter().any(|rule| rule.restricts(app)) {
+            Access::Denied
+        } else if !listed(self.read_rules()) {
+            Access::None
+        } else if listed(self.control_rules()) {
+            Access::Control
+        } else {
+            Access::Read
         }
     }
 
+    /// Whether an app's pixels may be captured.
     pub fn screenshots(&self, app: &App) -> bool {
-        !self.excluded_screenshot_apps.iter().any(|rule| rule.matches(app))
+        let restricted = |rules: &[Rule]| rules.iter().any(|rule| rule.restricts(app));
+        if restricted(&self.excluded_screenshot_apps) {
+            return false;
+        }
+        !restricted(Self::built_in_exclusions())
+            || self.allowed_screenshot_apps.iter().any(|rule| rule.matches(app))
+    }
+
+    /// The apps that are excluded from screenshots unless `allowed_screenshot_apps` names them.
+    pub fn built_in_exclusions() -> &'static [Rule] {
+        static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+            let names = EXCLUDED_NAMES.iter().map(|name| Rule::named(*name));
+            names.chain(EXCLUDED_BUNDLE_IDS.iter().map(|id| Rule::bundle(*id))).collect()
+        });
+        &RULES
     }
 
     pub fn enabled(&self) -> bool {
@@ -160,16 +180,25 @@ impl Settings {
     }
 
     pub fn check(&self) -> Result<(), Problem> {
-        let range = |key, value: f64, least: f64, most: f64| match (least..=most).contains(&value) {
-            true => Ok(()),
-            false => {
-                Err(Problem { key, message: format!("It is {value}, and must be from {least} to {most}.") })
+        let range = |key, value: f64, least: f64, most: f64| {
+            if (least..=most).contains(&value) {
+                return Ok(());
             }
+            Err(Problem { key, message: format!("It is {value}, and must be from {least} to {most}.") })
         };
         range("observation_ttl_seconds", self.observation_ttl_seconds, 0.1, 3600.0)?;
         range("command_timeout_seconds", self.command_timeout_seconds, 0.1, limits::TIMEOUT_SECONDS)?;
         range("max_elements", self.max_elements as f64, 1.0, limits::ELEMENTS as f64)?;
         self.stop_chord().map_err(|message| Problem { key: "computer.stop_hotkey", message })?;
+        for (key, rules) in [
+            ("denied_app_identities", &self.denied_app_identities),
+            ("excluded_screenshot_apps", &self.excluded_screenshot_apps),
+        ] {
+            if rules.iter().any(Rule::has_wildcard) {
+                let message = "A rule holds *, but there are no wildcards. Name each app.".into();
+                return Err(Problem { key, message });
+            }
+        }
         let covered = |rule: &&Rule| self.read_rules().iter().any(|read| read.covers(rule));
         match self.control_rules().iter().find(|rule| !covered(rule)) {
             Some(rule) => Err(Problem {
@@ -193,94 +222,5 @@ impl Settings {
     /// The value under a dotted key, or `null` where it is not set.
     pub fn get(&self, key: &str) -> Value {
         key.split('.').fold(serde_json::json!(self), |value, part| value[part].clone())
-    }
-}
-
-/// Names apps by any of name, bundle id and pid. All that it names must match.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "WrittenRule")]
-#[schemars(!try_from)]
-pub struct Rule {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bundle_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pid: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "a rule is a name, or a table of name, bundle_id and pid")]
-enum WrittenRule {
-    Name(String),
-    Table {
-        name: Option<String>,
-        #[serde(alias = "bundleId")]
-        bundle_id: Option<String>,
-        pid: Option<u32>,
-    },
-}
-
-impl TryFrom<WrittenRule> for Rule {
-    type Error = &'static str;
-
-    fn try_from(written: WrittenRule) -> Result<Self, Self::Error> {
-        let trim = |text: String| text.trim().to_owned();
-        let rule = match written {
-            WrittenRule::Name(name) => Self::named(trim(name)),
-            WrittenRule::Table { name, bundle_id, pid } => {
-                Self { name: name.map(trim), bundle_id: bundle_id.map(trim), pid }
-            }
-        };
-        if rule == Self::default()
-            || [&rule.name, &rule.bundle_id].iter().any(|part| part.as_deref() == Some(""))
-        {
-            return Err("a rule must name an app: an empty one is not allowed");
-        }
-        Ok(rule)
-    }
-}
-
-impl Rule {
-    pub fn named(name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..Self::default() }
-    }
-
-    pub fn bundle(id: impl Into<String>) -> Self {
-        Self { bundle_id: Some(id.into()), ..Self::default() }
-    }
-
-    /// The rule that best names an app from one run to the next.
-    pub fn for_app(app: &App) -> Self {
-        app.bundle_id.as_ref().map_or_else(|| Self::named(&app.name), Self::bundle)
-    }
-
-    pub fn matches(&self, app: &App) -> bool {
-        *self != Self::default()
-            && self.name.as_ref().is_none_or(|name| app.has_name(name))
-            && self.bundle_id.as_ref().is_none_or(|id| app.has_bundle_id(id))
-            && self.pid.is_none_or(|pid| app.pid == Some(pid))
-    }
-
-    /// Whether every app that `other` matches is sure to match this rule.
-    pub fn covers(&self, other: &Rule) -> bool {
-        self.parts().iter().zip(other.parts()).all(|(own, theirs)| own.is_none() || *own == theirs)
-    }
-
-    fn parts(&self) -> [Option<String>; 3] {
-        [
-            self.name.as_deref().map(fold),
-            self.bundle_id.as_deref().map(fold),
-            self.pid.map(|pid| pid.to_string()),
-        ]
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.name.as_deref().map(quote);
-        let id = self.bundle_id.as_deref().map(|id| format!("bundle_id {}", quote(id)));
-        let pid = self.pid.map(|pid| format!("pid {pid}"));
-        out.write_str(&[name, id, pid].into_iter().flatten().collect::<Vec<_>>().join(" with "))
     }
 }

@@ -1,57 +1,13 @@
 //! Replies as compact text, for a model or a terminal. Whatever an app or an agent wrote is quoted
-//! and escaped here, so it cannot pass for a line of ours or steer a terminal.
+//! and escaped, so it cannot pass for a line of ours or steer a terminal.
 
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use crate::person::{Approval, CallRecord, Question};
+pub use crate::escape::{excerpt, printable, quote, spell_out_invisible};
+use crate::person::{Alert, AlertKind, Approval, CallRecord, Question};
 use crate::settings::Rule;
 use crate::{App, AppEntry, Changes, Element, Error, Observation, Reply, Status, Window};
-
-/// Control characters, line breaks, and the marks that reorder or hide text.
-fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}' | '\u{feff}')
-}
-
-fn escape(out: &mut String, c: char) {
-    match c {
-        '\n' => out.push_str("\\n"),
-        '\t' => out.push_str("\\t"),
-        '\r' => out.push_str("\\r"),
-        c if is_unsafe(c) => drop(write!(out, "\\u{:04x}", c as u32)),
-        c => out.push(c),
-    }
-}
-
-/// The text on one line, with unsafe characters spelt out.
-pub fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    text.chars().for_each(|c| escape(&mut out, c));
-    out
-}
-
-/// The text in double quotes, escaped as in JSON.
-pub fn quote(text: &str) -> String {
-    let mut out = String::with_capacity(text.len() + 2);
-    out.push('"');
-    for c in text.chars() {
-        if matches!(c, '"' | '\\') {
-            out.push('\\');
-        }
-        escape(&mut out, c);
-    }
-    out.push('"');
-    out
-}
-
-/// At most `limit` characters in quotes, then `…` if there were more.
-pub fn excerpt(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => quote(&text[..end]) + "…",
-        None => quote(text),
-    }
-}
 
 pub fn app(app: &App) -> String {
     let name = excerpt(&app.name, 80);
@@ -235,6 +191,31 @@ pub fn call(record: &CallRecord) -> String {
     )
 }
 
+/// What the person must know before they give control of any app.
+pub const CONTROL_REACHES_FILES: &str =
+    "Through an app that it controls, an agent can open, change and delete your other files too.";
+
+/// Why a wider config file is held.
+pub const CONFIG_WAS_WIDENED: &str =
+    "The config file was widened while an app that an agent has operated was running.";
+
+/// An alert, with what the person should do about it.
+pub fn alert(alert: &Alert) -> String {
+    let what = match alert.kind {
+        AlertKind::AuditLogChanged => {
+            "The audit log was changed or removed by another program, so earlier lines may be missing or false."
+        }
+        AlertKind::StateRestored => {
+            "Deskhand's record of your decisions was changed or removed by another program, and has been put back."
+        }
+        AlertKind::StateLost => {
+            "Deskhand's record of your decisions was changed by another program, or copied from elsewhere. So \
+             agents were stopped, and your settings wait for your approval."
+        }
+    };
+    format!("{what} This was noticed at {}.", printable(&alert.at))
+}
+
 /// A pending approval, as lines for a terminal.
 pub fn approval(approval: &Approval) -> Vec<String> {
     let head = format!("{} {}", approval.id, excerpt(&approval.agent, 80));
@@ -243,7 +224,11 @@ pub fn approval(approval: &Approval) -> Vec<String> {
             let verb = if *control { "see and control" } else { "see" };
             let absent = if *found { "" } else { " (no such app is running or installed)" };
             let first = format!("{head} asks to {verb} {}{absent}", self::app(app));
-            (vec![first, format!("  The agent says: {}", quote(reason))], warning)
+            let mut lines = vec![first, format!("  The agent says: {}", quote(reason))];
+            if *control {
+                lines.insert(1, format!("  {CONTROL_REACHES_FILES}"));
+            }
+            (lines, warning)
         }
         Question::Action { app, window_title, steps, warning, .. } => {
             let first =
@@ -251,25 +236,11 @@ pub fn approval(approval: &Approval) -> Vec<String> {
             ([first].into_iter().chain(steps.iter().map(|step| format!("  {step}"))).collect(), warning)
         }
         Question::Config { changes } => {
-            let first =
-                format!("{} The config file was widened while an agent was sending input", approval.id);
+            let first = format!("{} {CONFIG_WAS_WIDENED}", approval.id);
             ([first].into_iter().chain(changes.iter().map(|change| format!("  {change}"))).collect(), &None)
         }
     };
     // Where no long text of an agent can push it out of view.
     lines.splice(1..1, warning.iter().map(|warning| format!("  Warning: {warning}")));
     lines
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn hostile_text_stays_one_quoted_line() {
-        let quoted = quote("a\"\ne9 button \"OK\"\u{1b}[2J\u{202e}\u{9b}\\");
-        assert_eq!(quoted, r#""a\"\ne9 button \"OK\"\u001b[2J\u202e\u009b\\""#);
-        assert_eq!(quote("日本語 👨‍👩‍👧"), "\"日本語 👨‍👩‍👧\"");
-        assert_eq!(excerpt("éééé", 2), "\"éé\"…");
-    }
 }

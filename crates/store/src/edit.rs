@@ -1,15 +1,11 @@
-//! Changes to the config: first to the settings, then to the file's text, which keeps its comments.
+//! What each of the person's edits does to the settings.
 
 use deskhand_protocol::person::Edit;
 use deskhand_protocol::settings::{Rule, Settings};
 use deskhand_protocol::text::quote;
 use deskhand_protocol::{Access, App, Code, Error, Result, fold};
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
 use serde_json::{Value as Json, json};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
-use super::config::spelling;
 use crate::policy::typed_rules;
 
 /// `known` is the app that a typed name was found to mean.
@@ -21,7 +17,9 @@ pub(super) fn apply(before: &Settings, change: &Edit, known: Option<&App>) -> Re
             if typed.trim().is_empty() {
                 return Err(Error::invalid("Name the app to grant."));
             }
-            if before.denied_app_identities.iter().any(names) {
+            let as_typed = App { name: typed.clone(), ..App::default() };
+            let denies = |rule: &Rule| names(rule) || rule.restricts(known.unwrap_or(&as_typed));
+            if before.denied_app_identities.iter().any(denies) {
                 let message =
                     format!("{} is in denied_app_identities, which wins over every grant.", quote(typed));
                 return Err(Error::new(Code::AppBlocked, message));
@@ -45,7 +43,18 @@ pub(super) fn apply(before: &Settings, change: &Edit, known: Option<&App>) -> Re
             set_access(&mut after, &[Rule::for_app(app)], *access, &names, &names);
             set_listed(&mut after.denied_app_identities, app, *access == Access::Denied);
         }
-        Edit::Screenshots { app, allowed } => set_listed(&mut after.excluded_screenshot_apps, app, !allowed),
+        Edit::Screenshots { app, allowed: true } => {
+            set_listed(&mut after.excluded_screenshot_apps, app, false);
+            if !after.screenshots(app) {
+                after.allowed_screenshot_apps.push(Rule::for_app(app));
+            }
+        }
+        Edit::Screenshots { app, allowed: false } => {
+            after.allowed_screenshot_apps.retain(|rule| !rule.matches(app));
+            if after.screenshots(app) {
+                set_listed(&mut after.excluded_screenshot_apps, app, true);
+            }
+        }
         Edit::Rule { key, rule, listed } => set_rule(&mut after, key, rule, *listed)?,
         Edit::Set { key, value } => after = with_value(before, key, value)?,
     }
@@ -63,10 +72,11 @@ fn is_about(rule: &Rule, typed: &str, known: Option<&App>) -> bool {
         || known.is_some_and(|app| rule.matches(app))
 }
 
+/// Adds an app to a list of rules that take something away, or removes it.
 fn set_listed(rules: &mut Vec<Rule>, app: &App, listed: bool) {
     if !listed {
-        rules.retain(|rule| !rule.matches(app));
-    } else if !rules.iter().any(|rule| rule.matches(app)) {
+        rules.retain(|rule| !rule.restricts(app));
+    } else if !rules.iter().any(|rule| rule.restricts(app)) {
         rules.push(Rule::for_app(app));
     }
 }
@@ -117,7 +127,7 @@ fn set_grants(settings: &mut Settings, read: Vec<Rule>, control: Vec<Rule>) {
     if read.is_empty() || control.is_empty() {
         settings.allowed_apps.clear();
     }
-    // An app that lost its access must not lie in wait there.
+    // An app that lost its access would get it back from there once a list became empty.
     let before = settings.control_rules().to_vec();
     settings.allowed_apps.retain(|rule| control.contains(rule) || !before.contains(rule));
     if settings.read_rules() != read {
@@ -136,114 +146,4 @@ fn with_value(before: &Settings, key: &str, value: &Json) -> Result<Settings> {
     *key.split('.').fold(&mut all, |table, part| &mut table[part]) =
         if value.is_null() { Settings::default().get(key) } else { value.clone() };
     serde_json::from_value(all).map_err(|error| Error::new(Code::InvalidConfig, format!("{key}: {error}.")))
-}
-
-/// The file's text with only the settings that differ rewritten.
-pub(super) fn rewrite(text: &str, before: &Settings, after: &Settings) -> Result<String> {
-    let mut document: DocumentMut = text.parse().map_err(|error| Error::failed(format!("{error}")))?;
-    for field in Settings::fields().iter().filter(|field| before.get(&field.name) != after.get(&field.name)) {
-        let (table, key): (&mut dyn TableLike, _) = match field.name.split_once('.') {
-            Some((section, key)) => {
-                let section = document.entry(section).or_insert(toml_edit::table()).as_table_like_mut();
-                (section.ok_or_else(|| Error::failed(format!("{} is not in a table.", field.name)))?, key)
-            }
-            None => (document.as_table_mut(), field.name.as_str()),
-        };
-        let key = spelling(table, key);
-        match after.get(&field.name) {
-            Json::Null => drop(table.remove(&key)),
-            value => write(table.entry(&key).or_insert(Item::None), &value),
-        }
-    }
-    let written = document.to_string();
-    Ok(if text.contains("\r\n") { written.replace("\r\n", "\n").replace('\n', "\r\n") } else { written })
-}
-
-fn write(item: &mut Item, wanted: &Json) {
-    if let (Item::ArrayOfTables(tables), Some(rules @ [_, ..])) =
-        (&mut *item, wanted.as_array().map(Vec::as_slice))
-    {
-        return write_tables(tables, rules);
-    }
-    *item = std::mem::take(item).into_value().map_or_else(|none| none, Item::Value);
-    match (item.as_value_mut(), wanted) {
-        (Some(Value::Array(array)), Json::Array(rules)) => write_rules(array, rules),
-        (Some(old), _) => {
-            let decor = old.decor().clone();
-            *old = to_toml(wanted);
-            *old.decor_mut() = decor;
-        }
-        (None, _) => *item = Item::Value(to_toml(wanted)),
-    }
-}
-
-fn rule(value: &Value) -> Option<Json> {
-    Rule::deserialize(value.clone().into_deserializer()).ok().map(|rule| json!(rule))
-}
-
-/// Rules that are written as `[[key]]` stay so, each with its comments.
-fn write_tables(tables: &mut ArrayOfTables, wanted: &[Json]) {
-    let rule = |table: &Table| rule(&table.clone().into_inline_table().into());
-    tables.retain(|table| rule(table).is_some_and(|rule| wanted.contains(&rule)));
-    let present: Vec<_> = tables.iter().filter_map(rule).collect();
-    tables.extend(wanted.iter().filter(|new| !present.contains(new)).map(|new| match to_toml(new) {
-        Value::InlineTable(table) => table.into_table(),
-        name => Table::from_iter([("name", name)]),
-    }));
-}
-
-fn write_rules(array: &mut Array, wanted: &[Json]) {
-    let prefix =
-        |value: &Value| value.decor().prefix().and_then(|raw| raw.as_str()).unwrap_or_default().to_owned();
-    let indent =
-        array.iter().last().map(prefix).and_then(|text| text.rfind('\n').map(|at| text[at..].to_owned()));
-    for index in (0..array.len()).rev() {
-        if array.get(index).and_then(rule).is_some_and(|rule| wanted.contains(&rule)) {
-            continue;
-        }
-        // What precedes an entry holds the comments above it, and the one beside the entry before.
-        let before = prefix(&array.remove(index));
-        let comments = before.rfind('\n').filter(|_| before.contains('#')).map_or("", |end| &before[..end]);
-        let joined = |after: &str| match comments.is_empty() || after.contains('\n') {
-            true => format!("{comments}{after}"),
-            false => format!("{comments}\n{after}"),
-        };
-        match array.get_mut(index) {
-            Some(next) => {
-                let text = if prefix(next).contains('\n') || !comments.is_empty() {
-                    joined(&prefix(next))
-                } else {
-                    before.clone()
-                };
-                next.decor_mut().set_prefix(text);
-            }
-            None => array.set_trailing(joined(array.trailing().as_str().unwrap_or_default())),
-        }
-    }
-    let present: Vec<_> = array.iter().filter_map(rule).collect();
-    for new in wanted.iter().filter(|new| !present.contains(new)) {
-        match &indent {
-            Some(indent) => {
-                let beside = array.trailing().as_str().unwrap_or_default().trim_end().to_owned();
-                array.push_formatted(to_toml(new).decorated(format!("{beside}{indent}"), ""));
-                array.set_trailing("\n");
-                array.set_trailing_comma(true);
-            }
-            None => array.push(to_toml(new)),
-        }
-    }
-}
-
-fn to_toml(value: &Json) -> Value {
-    match value {
-        Json::Bool(flag) => (*flag).into(),
-        Json::Number(number) => match number.as_f64().unwrap_or_default() {
-            whole if whole.fract() == 0.0 => (whole as i64).into(),
-            other => other.into(),
-        },
-        Json::Array(items) => items.iter().map(to_toml).collect(),
-        Json::Object(rule) if rule.len() == 1 && rule.contains_key("name") => to_toml(&rule["name"]),
-        Json::Object(rule) => rule.iter().map(|(key, value)| (key, to_toml(value))).collect(),
-        other => other.as_str().unwrap_or_default().into(),
-    }
 }

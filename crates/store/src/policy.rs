@@ -79,8 +79,11 @@ impl Policy {
 /// The rules for a word that the person typed. One shaped like a bundle id may be a name as well.
 pub fn typed_rules(typed: &str) -> Vec<Rule> {
     let typed = typed.trim();
-    let dotted = typed.contains('.') && !typed.contains(' ');
-    [Rule::named(typed)].into_iter().chain(dotted.then(|| Rule::bundle(typed))).collect()
+    let mut rules = vec![Rule::named(typed)];
+    if typed.contains('.') && !typed.contains(' ') {
+        rules.push(Rule::bundle(typed));
+    }
+    rules
 }
 
 #[cfg(test)]

@@ -1,51 +1,87 @@
-//! The processes whose windows no agent may see: the terminal of each `deskhand watch`. Each list is a file
-//! that its writer keeps locked, so it binds a service from its first call, and ends with its writer.
+//! The processes whose windows no agent may see: the terminal of each `deskhand watch`. Each list is a file that its
+//! writer keeps locked, so it binds a service from its first call, and ends with its writer.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
+use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use deskhand_protocol::Result;
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
-use super::{Store, private_dir};
-
-const FOLDER: &str = "shields";
+use crate::files;
 
 /// Holds for as long as it lives.
 pub struct Shield {
-    _file: NamedTempFile,
+    file: NamedTempFile,
+    pids: Vec<u8>,
 }
 
-impl Store {
-    pub fn shield(&self, pids: &[u32]) -> Result<Shield> {
-        let folder = self.state_dir.join(FOLDER);
-        let create = || -> io::Result<_> {
-            // Another writer's new file must not be taken for an abandoned one.
-            let _lock = self.lock()?;
-            private_dir(&folder)?;
-            for abandoned in self.shield_files().filter(|path| held(path).is_none()) {
-                fs::remove_file(abandoned).ok();
+impl Shield {
+    /// Whether a service that starts now would find it as it was written.
+    pub fn is_intact(&self) -> bool {
+        let own = self.file.as_file().metadata().map(|found| found.ino()).ok();
+        let in_place = fs::metadata(self.file.path()).map(|found| found.ino()).ok();
+        own == in_place && fs::read(self.file.path()).is_ok_and(|pids| pids == self.pids)
+    }
+}
+
+pub struct Shields {
+    folder: PathBuf,
+    /// A list that has been read stays open, so that changing or removing its file lifts nothing.
+    known: Mutex<Vec<KnownShield>>,
+}
+
+struct KnownShield {
+    file: File,
+    inode: u64,
+    pids: Vec<u32>,
+}
+
+impl Shields {
+    pub fn new(state_dir: &Path) -> Self {
+        Self { folder: state_dir.join("shields"), known: Mutex::default() }
+    }
+
+    pub fn add(&self, pids: &[u32]) -> io::Result<Shield> {
+        // Another writer's new file must not be taken for an abandoned one.
+        let _lock = files::open_locked(&self.folder.with_extension("lock"))?;
+        files::create_private_folder(&self.folder)?;
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            if !File::open(entry.path()).is_ok_and(|file| is_locked(&file))
+                && let Err(error) = fs::remove_file(entry.path())
+            {
+                tracing::debug!(%error, "an abandoned shield was not removed");
             }
-            let mut file = NamedTempFile::new_in(&folder)?;
-            file.write_all(&serde_json::to_vec(pids)?)?;
-            file.as_file().lock()?;
-            Ok(Shield { _file: file })
-        };
-        create().map_err(|error| self.unwritable(error))
+        }
+        let mut shield =
+            Shield { file: NamedTempFile::new_in(&self.folder)?, pids: serde_json::to_vec(pids)? };
+        shield.file.write_all(&shield.pids)?;
+        shield.file.as_file().lock()?;
+        Ok(shield)
     }
 
-    pub fn shielded(&self) -> Vec<u32> {
-        let pids = |file| serde_json::from_reader::<_, Vec<u32>>(io::BufReader::new(file)).ok();
-        self.shield_files().filter_map(|path| pids(held(&path)?)).flatten().collect()
-    }
-
-    fn shield_files(&self) -> impl Iterator<Item = PathBuf> {
-        fs::read_dir(self.state_dir.join(FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path())
+    pub fn pids(&self) -> Vec<u32> {
+        let mut known = self.known.lock();
+        known.retain(|shield| is_locked(&shield.file));
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if !known.iter().any(|shield| shield.inode == entry.ino()) {
+                known.extend(KnownShield::read(&entry));
+            }
+        }
+        known.iter().flat_map(|shield| shield.pids.clone()).collect()
     }
 }
 
-/// The file, if its writer still has it locked.
-fn held(path: &Path) -> Option<File> {
-    File::open(path).ok().filter(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+impl KnownShield {
+    fn read(entry: &fs::DirEntry) -> Option<Self> {
+        let file = File::open(entry.path()).ok().filter(is_locked)?;
+        let pids = serde_json::from_slice(&files::read_bounded(&file).ok()?).ok()?;
+        Some(Self { file, inode: entry.ino(), pids })
+    }
+}
+
+/// Whether the file's writer still has it locked.
+fn is_locked(file: &File) -> bool {
+    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
 }

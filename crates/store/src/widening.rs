@@ -12,6 +12,11 @@ pub(super) fn list(old: &Settings, new: &Settings) -> Vec<String> {
         let uncovered = rules.iter().filter(|rule| !within.iter().any(|known| known.covers(rule)));
         uncovered.map(|rule| format!("{verb} {rule}")).collect()
     };
+    // A built-in exclusion holds without being listed.
+    let mut still_excluded = new.excluded_screenshot_apps.clone();
+    if new.allowed_screenshot_apps.is_empty() {
+        still_excluded.extend_from_slice(Settings::built_in_exclusions());
+    }
     let switches = [
         (!old.enabled() && new.enabled(), "Switch Deskhand on".to_owned()),
         (old.confirm_every_action && !new.confirm_every_action, "Stop asking before each action".into()),
@@ -30,7 +35,8 @@ pub(super) fn list(old: &Settings, new: &Settings) -> Vec<String> {
         beyond("Allow reading", new.read_rules(), old.read_rules()),
         beyond("Allow control of", new.control_rules(), old.control_rules()),
         beyond("Stop denying", &old.denied_app_identities, &new.denied_app_identities),
-        beyond("Allow screenshots of", &old.excluded_screenshot_apps, &new.excluded_screenshot_apps),
+        beyond("Allow screenshots of", &old.excluded_screenshot_apps, &still_excluded),
+        beyond("Allow screenshots of", &new.allowed_screenshot_apps, &old.allowed_screenshot_apps),
         switches.into_iter().filter(|(wider, _)| *wider).map(|(_, line)| line).collect(),
     ]
     .concat()

@@ -1,5 +1,7 @@
 //! The person's own commands: grants, the stop, and approvals.
 
+use std::path::{self, Path, PathBuf};
+
 use deskhand_client::{Paths, Person};
 use deskhand_protocol::person::{self, Answer, Approval, Edit, Report};
 use deskhand_protocol::text::{self, quote};
@@ -53,6 +55,19 @@ Examples:
         /// Its id, from `approvals`
         id: String,
     },
+    /// Use a launcher or program that changed while an agent was at work
+    #[command(after_help = "`deskhand doctor` lists such files. Look at each before you trust it.
+
+Examples:
+  deskhand trust ~/.local/share/applications/notes.desktop
+  deskhand trust ~/.local/bin")]
+    Trust {
+        /// A file, or a folder for all that it holds now
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Show the alerts about Deskhand's own files for the last time
+    Dismiss,
 }
 
 impl Command {
@@ -86,6 +101,8 @@ impl Command {
             Self::Approvals { json } => list(json),
             Self::Approve { id, always } => answer(id, Answer::Yes { always, read_only: false }),
             Self::Deny { id } => answer(id, Answer::No),
+            Self::Trust { paths } => paths.iter().try_for_each(|path| trust(path)),
+            Self::Dismiss => dismiss(),
         }
     }
 }
@@ -148,4 +165,22 @@ fn answer(id: String, answer: Answer) -> Result<()> {
     };
     service.send(person::Command::Answer { id, answer })?;
     print(if answer == Answer::No { "Denied." } else { "Approved." })
+}
+
+fn trust(path: &Path) -> Result<()> {
+    let shown = quote(&path.to_string_lossy());
+    let absolute = path
+        .metadata()
+        .and_then(|_| path::absolute(path))
+        .map_err(|cause| Error::invalid(format!("Cannot trust {shown}: {cause}.")))?;
+    Paths::from_env()?.store().trust(&absolute)?;
+    print(&format!("Deskhand uses {shown} as it is now."))
+}
+
+fn dismiss() -> Result<()> {
+    let alerts = Paths::from_env()?.store().dismiss_alerts()?;
+    if alerts.is_empty() {
+        return print("There is no alert.");
+    }
+    alerts.iter().try_for_each(|alert| print(&format!("Dismissed: {}", text::alert(alert))))
 }

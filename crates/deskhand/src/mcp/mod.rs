@@ -102,7 +102,9 @@ impl Server {
         } else {
             CallToolResult::success(content)
         };
-        result.structured_content = self.options.structured.then(|| json!(reply));
+        if self.options.structured {
+            text::spell_out_invisible(result.structured_content.insert(json!(reply)));
+        }
         result
     }
 }

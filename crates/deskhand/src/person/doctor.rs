@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use deskhand_client::{Paths, Person};
 use deskhand_protocol::person::{Check, Command, Report};
-use deskhand_protocol::text::printable;
+use deskhand_protocol::text::{self, printable};
 use deskhand_protocol::{Error, Result};
 use serde_json::json;
 
@@ -24,6 +24,7 @@ fn check(name: &str, result: Result<String>) -> Check {
 
 fn checks() -> Vec<Check> {
     let mut checks = vec![check("Config", config())];
+    checks.extend(alerts());
     #[cfg(target_os = "linux")]
     {
         let display = display();
@@ -42,6 +43,12 @@ fn checks() -> Vec<Check> {
         Err(error) => checks.push(check("Service", Err(error))),
     }
     checks
+}
+
+fn alerts() -> Vec<Check> {
+    let alerts = Paths::from_env().map(|paths| paths.store().alerts()).unwrap_or_default();
+    let failure = |alert| Error::failed(format!("{} `deskhand dismiss` clears this.", text::alert(alert)));
+    alerts.iter().map(|alert| check("Alert", Err(failure(alert)))).collect()
 }
 
 fn config() -> Result<String> {

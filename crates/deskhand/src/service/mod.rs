@@ -22,6 +22,7 @@ use deskhand_core::{Engine, Host};
 #[cfg(target_os = "macos")]
 use deskhand_macos as backend;
 use deskhand_protocol::{Error, Result};
+use deskhand_store::Store;
 #[cfg(target_os = "linux")]
 use deskhand_x11 as backend;
 use parking_lot::Mutex;
@@ -43,8 +44,11 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         return detach().map(|()| ExitCode::SUCCESS).map_err(cannot_start);
     }
     let lock = take_lock().map_err(cannot_start)?;
+    // The back end may ask about files as soon as it starts.
+    let store = Paths::from_env().map(|paths| paths.store());
+    store.iter().for_each(Store::serve);
     backend::run(move |platform| {
-        let service = platform.and_then(Service::start);
+        let service = platform.and_then(|platform| Service::start(platform, store?));
         let _ = report(service.as_ref().map(drop).map_err(Error::clone));
         if let Ok(service) = service {
             service.run_to_end();
@@ -85,6 +89,7 @@ fn report(outcome: Result<()>) -> io::Result<()> {
 struct Service {
     platform: Platform,
     engine: Arc<Engine>,
+    store: Store,
     paths: Paths,
     socket: PathBuf,
     life: Arc<Life>,
@@ -92,20 +97,23 @@ struct Service {
 }
 
 impl Service {
-    fn start(platform: Platform) -> Result<Arc<Self>> {
+    fn start(platform: Platform, store: Store) -> Result<Arc<Self>> {
         let paths = Paths::from_env()?;
         let socket = paths.socket()?;
         let (life, watchdog) = (Arc::<Life>::default(), Arc::<Watchdog>::default());
         let host =
             Box::new(Process { life: life.clone(), watchdog: watchdog.clone(), prompts: Mutex::default() });
         let service = Arc::new(Self {
-            engine: Engine::new(platform.clone(), paths.store(), host),
+            engine: Engine::new(platform.clone(), store.clone(), host),
+            store,
             platform,
             paths,
             socket,
             life,
             watchdog,
         });
+        let person = service.engine.person();
+        thread::Builder::new().spawn(move || person.tend_forever()).map_err(cannot_start)?;
         service.end_on_signal().and_then(|()| service.listen()).map_err(cannot_start)?;
         Ok(service)
     }
@@ -145,10 +153,11 @@ impl Service {
     }
 
     fn run_to_end(&self) {
-        self.life.await_end(|| self.engine.is_idle());
+        self.life.await_end(|| self.engine.is_idle() && !self.store.needs_service());
         let _ = fs::remove_file(&self.socket);
         self.engine.shutdown();
         self.life.await_replies();
+        self.store.tend();
         self.watchdog.dismiss();
     }
 }

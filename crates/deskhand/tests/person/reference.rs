@@ -16,14 +16,16 @@ fn generated() -> String {
     for field in Settings::fields() {
         let default = match defaults.get(&field.name) {
             Value::Null => "not set".into(),
-            Value::Array(rules) if !rules.is_empty() => "see below".into(),
             value => format!("`{}`", value.as_f64().map_or(value.to_string(), |number| number.to_string())),
         };
         let kind = if field.schema["type"] == "array" { "a list of rules".into() } else { field.expects() };
         text += &format!("| `{}` | {kind} | {default} | {} |\n", field.name, field.description);
     }
-    let excluded: Vec<_> = defaults.excluded_screenshot_apps.iter().map(Rule::to_string).collect();
-    text + &format!("\nExcluded from screenshots by default: {}.\n", excluded.join(", "))
+    let excluded: Vec<_> = Settings::built_in_exclusions().iter().map(Rule::to_string).collect();
+    text + &format!(
+        "\nThese apps are excluded from screenshots unless `allowed_screenshot_apps` names them: {}.\n",
+        excluded.join(", ")
+    )
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use deskhand_client::feed::{Feed, Update};
 use deskhand_protocol::person::{Approval, Check, Command, Edit, Overview, Report};
-use deskhand_protocol::{Error, Result};
+use deskhand_protocol::{Error, Result, text};
 use eframe::egui::{CentralPanel, Context, Event, Frame, Margin, Panel, Ui, ViewportBuilder};
 
 use crate::look::{self, Icon, Tone};
@@ -120,6 +120,13 @@ impl Window {
         let broken = self.overview.as_ref().and_then(|overview| overview.config_error.as_ref());
         for error in [self.offline.as_ref(), broken, self.failure.as_ref()].into_iter().flatten() {
             look::banner(ui, Tone::Danger, &error.message);
+        }
+        let alerts = self.overview.as_ref().map_or(&[][..], |overview| &overview.alerts);
+        for alert in alerts {
+            look::banner(ui, Tone::Danger, &text::alert(alert));
+        }
+        if !alerts.is_empty() && ui.add(look::button("Dismiss").size(110.0, 32.0)).clicked() {
+            self.feed.send(Command::DismissAlerts);
         }
     }
 

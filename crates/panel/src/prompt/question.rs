@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use deskhand_protocol::person::{Answer, Approval, Question};
-use deskhand_protocol::text::{excerpt, printable};
+use deskhand_protocol::text::{CONFIG_WAS_WIDENED, CONTROL_REACHES_FILES, excerpt, printable};
 use deskhand_protocol::{App, Point};
 use eframe::egui::{Align, Context, Key, Label, Layout, Response, RichText, Ui};
 
@@ -40,7 +40,13 @@ impl Asking {
                 look::card(ui, |ui| app_row(ui, app, &look::identity(app)));
                 let absent =
                     "No running or installed app has this name. A grant applies to any that takes it.";
-                warnings(ui, warning.as_deref().into_iter().chain((!found).then_some(absent)));
+                warnings(ui, warning.as_deref());
+                if !found {
+                    warnings(ui, [absent]);
+                }
+                if *control {
+                    ui.add(Label::new(strong(CONTROL_REACHES_FILES)).wrap());
+                }
                 agents_words(ui, reason);
             }
             Question::Action { app, window_title, steps, points, warning } => {
@@ -58,8 +64,7 @@ impl Asking {
                 });
             }
             Question::Config { changes } => {
-                let when = "The settings file was widened while an agent was sending input.";
-                heading(ui, "Did you make this change?", when);
+                heading(ui, "Did you make this change?", CONFIG_WAS_WIDENED);
                 look::card(ui, |ui| lines(ui, "changes", changes));
                 warnings(ui, ["An agent may have saved it through an editor. Allow it only if it was you."]);
             }

@@ -40,10 +40,8 @@ enum Input {
 
 pub fn run() -> Result<()> {
     let (store, terminals) = (Paths::from_env()?.store(), Terminals::find());
-    let mut shield = Some(store.shield(&terminals.pids())?);
-    if let Some(shield) = shield.take_if(|_| terminals.shifting) {
-        thread::spawn(move || follow_attachments(&store, terminals, shield));
-    }
+    let shield = store.shield(&terminals.pids())?;
+    thread::spawn(move || keep_shield(&store, terminals, shield));
     let (sender, inputs) = mpsc::channel();
     let updates = sender.clone();
     let feed = Feed::start(false, move |update| drop(updates.send(Input::Feed(update))))?;
@@ -63,22 +61,27 @@ pub fn run() -> Result<()> {
     }
 }
 
-fn follow_attachments(store: &Store, mut terminals: Terminals, mut shield: Shield) {
+/// Writes the shield again when another terminal attaches, or when another program has changed its file.
+fn keep_shield(store: &Store, mut terminals: Terminals, mut shield: Shield) {
     loop {
-        let now = Terminals::find();
+        let now = if terminals.shifting { Terminals::find() } else { terminals.clone() };
         // The old one outlasts the pause, for a service that listed the shields before the new one was there.
-        let _old = (now != terminals).then(|| store.shield(&now.pids()).ok()).flatten().map(|new| {
+        let mut _old = None;
+        if (now != terminals || !shield.is_intact())
+            && let Ok(new) = store.shield(&now.pids())
+        {
             terminals = now;
-            std::mem::replace(&mut shield, new)
-        });
+            _old = Some(std::mem::replace(&mut shield, new));
+        }
         thread::sleep(ATTACH_POLL);
     }
 }
 
-/// A line for each call, each new question and each change of the supervisor's state.
+/// A line for each call, each new question or alert, and each change of the supervisor's state.
 fn plain(inputs: impl Iterator<Item = Input>) -> io::Result<()> {
     let mut asked = HashSet::new();
     let mut standing = String::new();
+    let mut alerts = Vec::new();
     for input in inputs {
         let (now, waiting) = match input {
             Input::Feed(Update::Call(record)) => {
@@ -86,6 +89,10 @@ fn plain(inputs: impl Iterator<Item = Input>) -> io::Result<()> {
                 continue;
             }
             Input::Feed(Update::State(overview, waiting)) => {
+                for alert in overview.alerts.iter().filter(|alert| !alerts.contains(*alert)) {
+                    writeln!(stdout(), "alert {}", text::alert(alert))?;
+                }
+                alerts = overview.alerts;
                 (format!("supervisor {}", overview.supervisor.as_str()), waiting)
             }
             Input::Feed(Update::Offline(error)) => (printable(&error.message), Vec::new()),

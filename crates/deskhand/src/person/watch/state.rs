@@ -96,10 +96,14 @@ impl State {
                 offer('a', "approve", yes(false, false));
             }
         }
-        choices.push(match self.suspended() {
-            true => Choice { key: 'r', label: "resume", command: Command::Resume },
-            false => Choice { key: 's', label: "stop", command: Command::Stop },
-        });
+        if self.overview.as_ref().is_ok_and(|overview| !overview.alerts.is_empty()) {
+            choices.push(Choice { key: 'x', label: "dismiss the alert", command: Command::DismissAlerts });
+        }
+        if self.suspended() {
+            choices.push(Choice { key: 'r', label: "resume", command: Command::Resume });
+        } else {
+            choices.push(Choice { key: 's', label: "stop", command: Command::Stop });
+        }
         choices
     }
 

@@ -11,7 +11,7 @@ struct Process {
     name: String,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Terminals {
     pids: BTreeSet<u32>,
     /// Whether another terminal can attach later.

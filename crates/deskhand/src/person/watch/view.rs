@@ -14,7 +14,9 @@ use super::state::State;
 
 pub fn draw(frame: &mut Frame, state: &mut State) {
     let area = frame.area().inner(ratatui::layout::Margin::new(1, 0));
-    let (status, keys) = (wrapped(vec![status(state)]), wrapped(keys(state)));
+    let alerts = state.overview.iter().flat_map(|overview| &overview.alerts);
+    let alerts = alerts.map(|alert| Line::from(text::alert(alert).red()));
+    let (status, keys) = (wrapped([status(state)].into_iter().chain(alerts).collect()), wrapped(keys(state)));
     let question = state.waiting.first().map(|approval| wrapped(question(approval)));
     let question_rows =
         question.as_ref().map_or(0, |text| rows(text, area.width.saturating_sub(4)).saturating_add(2));
