@@ -1,23 +1,95 @@
-//! What AT-SPI needs from X11.
+//! What AT-SPI needs from X11: the bus's address, the scene, and events that are addressed to one window.
+#![expect(clippy::disallowed_types, reason = "only an element request, under its permit, posts keys")]
 
 use std::sync::Arc;
 
 use deskhand_atspi::{Desktop, FocusChange, HeldKey, WindowInput};
 use deskhand_core::Budget;
 use deskhand_core::platform::{Scene, Surface};
-use deskhand_protocol::Result;
 use deskhand_protocol::keys::Key;
-use x11rb::protocol::xproto::KeyButMask;
+use x11rb::protocol::xproto::{
+    self, ConnectionExt as _, EventMask, FocusInEvent, KeyButMask, KeyPressEvent, Window,
+};
+use x11rb::{CURRENT_TIME, NONE};
 
-use crate::x11::X11;
+use crate::connection::{Connection, text_in, xid};
+use crate::fault::Result;
+use crate::keyboard::Keyboard;
+use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Symbol};
+use crate::protocols::Protocols;
+use crate::scene::Scenes;
+use crate::timing::deadline;
 
-impl Desktop for X11 {
-    fn bus_address(&self) -> Option<String> {
-        self.accessibility_bus()
+pub struct AccessibilityHost {
+    pub connection: Arc<Connection>,
+    pub scenes: Arc<Scenes>,
+    pub keyboard: Arc<Keyboard>,
+    pub protocols: Arc<Protocols>,
+}
+
+impl AccessibilityHost {
+    fn published_address(&self) -> Result<String> {
+        let connection = &self.connection;
+        let asked = connection.ask_property(connection.root, connection.atoms.AT_SPI_BUS, 1024)?;
+        let property = connection.reply(asked, &Budget::of(deadline::SERVER))?;
+        Ok(text_in(property.type_, &property.value))
     }
 
-    fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
-        Ok(X11::scene(self, budget)?)
+    fn post_focus(&self, window: Window, change: FocusChange, budget: &Budget) -> Result<()> {
+        let event = FocusInEvent {
+            response_type: match change {
+                FocusChange::Gained => xproto::FOCUS_IN_EVENT,
+                FocusChange::Lost => xproto::FOCUS_OUT_EVENT,
+            },
+            detail: xproto::NotifyDetail::NONLINEAR,
+            sequence: 0,
+            event: window,
+            mode: xproto::NotifyMode::NORMAL,
+        };
+        self.connection.x.send_event(false, window, EventMask::NO_EVENT, event)?;
+        self.protocols.ping(window, budget)?;
+        Ok(())
+    }
+
+    fn post_strokes(&self, window: Window, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
+        let keymap = Keymap::read(&self.connection, CORE_KEYBOARD, budget)?;
+        let symbols: Vec<_> = keys.iter().copied().map(Symbol::from).collect();
+        let strokes = self.keyboard.strokes(&keymap, &symbols, window, budget)?;
+        let held = match held {
+            HeldKey::Nothing => KeyButMask::default(),
+            HeldKey::Control => KeyButMask::CONTROL,
+        };
+        for (code, modifiers) in strokes.iter().filter_map(|stroke| stroke.split_last()) {
+            for response_type in [xproto::KEY_PRESS_EVENT, xproto::KEY_RELEASE_EVENT] {
+                let event = KeyPressEvent {
+                    response_type,
+                    detail: *code,
+                    time: CURRENT_TIME,
+                    root: self.connection.root,
+                    event: window,
+                    child: NONE,
+                    state: held | keymap.event_state(modifiers),
+                    same_screen: true,
+                    ..KeyPressEvent::default()
+                };
+                self.connection.x.send_event(false, window, EventMask::NO_EVENT, event)?;
+            }
+        }
+        self.keyboard.note_reader(window);
+        self.protocols.ping(window, budget)?;
+        Ok(strokes.len())
+    }
+}
+
+impl Desktop for AccessibilityHost {
+    fn bus_address(&self) -> Option<String> {
+        let address =
+            self.published_address().inspect_err(|fault| fault.log("the bus's address was not read"));
+        address.ok().filter(|address| !address.is_empty())
+    }
+
+    fn scene(&self, budget: &Budget) -> deskhand_protocol::Result<Arc<Scene>> {
+        Ok(self.scenes.scene(budget)?)
     }
 
     fn window_input(&self) -> Option<&dyn WindowInput> {
@@ -25,16 +97,19 @@ impl Desktop for X11 {
     }
 }
 
-impl WindowInput for X11 {
-    fn feign_focus(&self, surface: &Surface, change: FocusChange) -> Result<()> {
-        Ok(X11::feign_focus(self, surface, change == FocusChange::Gained)?)
+impl WindowInput for AccessibilityHost {
+    fn feign_focus(&self, surface: &Surface, change: FocusChange) -> deskhand_protocol::Result<()> {
+        // It has no budget of the caller's, because a feigned focus must be undone even after a stop.
+        Ok(self.post_focus(xid(surface), change, &Budget::of(deadline::SERVER))?)
     }
 
-    fn post_keys(&self, surface: &Surface, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
-        let state = match held {
-            HeldKey::Nothing => 0,
-            HeldKey::Control => KeyButMask::CONTROL.into(),
-        };
-        Ok(X11::post_keys(self, surface, keys, state, budget)?)
+    fn post_keys(
+        &self,
+        surface: &Surface,
+        keys: &[Key],
+        held: HeldKey,
+        budget: &Budget,
+    ) -> deskhand_protocol::Result<usize> {
+        Ok(self.post_strokes(xid(surface), keys, held, budget)?)
     }
 }

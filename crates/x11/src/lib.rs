@@ -1,190 +1,170 @@
-//! Deskhand's back end for Linux: X11 and AT-SPI.
+//! Deskhand's back end for Linux with X11.
+//!
+//! All parts share one `Connection`, on which every wait has a budget. One thread reads its events and
+//! shows each to the parts that follow the desktop:
+//!
+//! - `Changes` counts them, so that `Scenes` knows when to read the windows again. `GrabTracker` adds
+//!   to a scene who holds the keyboard and the pointer.
+//! - `Capturer` follows what apps draw, and reads a window's own pixels.
+//! - `Protocols` hears apps answer pings.
+//! - `RawListener` hears the stop key and the person's own input.
+//!
+//! Three parts change the desktop. `Sender` sends real input while it holds the server, with keys from the
+//! `Keyboard`. `Manager` passes requests to the window manager. `Selections` keeps the clipboard, on a
+//! second connection. Elements come from `deskhand-atspi`, and app identities from `deskhand-freedesktop`.
+//!
+//! A thread that holds the server grab takes only locks that are never held during a wait.
 #![cfg(target_os = "linux")]
 
 mod accessibility;
-mod x11;
+mod apps;
+mod capture;
+mod changes;
+mod clipboard;
+mod connection;
+mod devices;
+mod fault;
+mod grabs;
+mod input;
+mod keyboard;
+mod listener;
+mod locker;
+mod manager;
+mod protocols;
+mod scene;
+mod session;
+mod timing;
+mod windows;
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, mpsc};
 
 use deskhand_atspi::AtSpi;
-use deskhand_core::Budget;
-use deskhand_core::platform::*;
-use deskhand_protocol::keys::Chord;
-use deskhand_protocol::{Code, Error, Permission, Point, Result, WindowId};
-use parking_lot::Mutex;
+use deskhand_core::platform::{Platform, Signal};
+use deskhand_protocol::{Code, Error};
 
-use x11::X11;
+use accessibility::AccessibilityHost;
+use apps::InstalledApps;
+use capture::Capturer;
+use changes::Changes;
+use clipboard::Selections;
+use connection::Connection;
+use devices::XtestDevices;
+use fault::{Fault, Result};
+use grabs::GrabTracker;
+use input::Sender;
+use keyboard::Keyboard;
+use listener::RawListener;
+use manager::Manager;
+use protocols::Protocols;
+use scene::Scenes;
+use session::X11Session;
+use timing::deadline;
+use windows::X11Windows;
 
 /// Connects to the desktop that the environment names, and hands it to `serve`.
-pub fn run(serve: impl FnOnce(Result<Platform>) + Send + 'static) {
-    serve(connect());
+pub fn run(serve: impl FnOnce(deskhand_protocol::Result<Platform>) + Send + 'static) {
+    serve(connect().map_err(Error::from));
 }
 
 fn connect() -> Result<Platform> {
-    let x11 = X11::connect()?;
-    let accessibility = Arc::new(AtSpi::new(x11.clone()));
-    let linux = Arc::new(Linux { x11, accessibility: accessibility.clone(), bus_failure: Mutex::default() });
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    if variable("WAYLAND_DISPLAY").is_some()
+        || variable("XDG_SESSION_TYPE").is_some_and(|kind| kind == "wayland")
+    {
+        return Err(Fault::no_desktop(connection::WAYLAND));
+    }
+    let display = variable("DISPLAY")
+        .ok_or_else(|| Fault::no_desktop("DISPLAY is not set, so there is no desktop."))?;
+    // Setting up waits for the server without limit, so it runs on a thread that can be left behind.
+    let (sender, receiver) = mpsc::channel();
+    connection::spawn("x11-connect", move || {
+        if sender.send(assemble(&display)).is_err() {
+            tracing::debug!("the X server answered too late");
+        }
+    })?;
+    let frozen = |_| Error::new(Code::TimedOut, "The X server does not answer. It may be frozen.");
+    receiver.recv_timeout(deadline::CONNECT).map_err(frozen)?
+}
+
+fn assemble(display: &str) -> Result<Platform> {
+    let connection = Connection::open(display)?;
+    let devices = XtestDevices::find(&connection)?;
+    let apps = Arc::<deskhand_freedesktop::Apps>::default();
+    let changes = Arc::new(Changes::new(connection.atoms));
+    let grabs = Arc::new(GrabTracker::start(connection.clone(), display)?);
+    let scenes = Arc::new(Scenes::new(connection.clone(), changes.clone(), grabs.clone(), apps.clone())?);
+    let protocols = Arc::new(Protocols::new(connection.clone()));
+    let manager = Arc::new(Manager::new(connection.clone()));
+    let keyboard = Arc::new(Keyboard::new(connection.clone(), protocols.clone())?);
+    let listener = Arc::new(RawListener::new(connection.clone(), devices));
+    let capturer = Arc::new(Capturer::new(
+        connection.clone(),
+        display,
+        changes.clone(),
+        scenes.clone(),
+        protocols.clone(),
+    )?);
+    // A change of the clipboard's owner changes the scene's serial, so this connection hears of it too.
+    clipboard::watch_boards(&connection)?;
+    start_reading(
+        connection.clone(),
+        changes.clone(),
+        capturer.clone(),
+        protocols.clone(),
+        listener.clone(),
+    )?;
+
+    let person = listener.clone();
+    let clipboard = Arc::new(Selections::start(display, Box::new(move || person.was_person_just_heard()))?);
+    let accessibility = Arc::new(AtSpi::new(Arc::new(AccessibilityHost {
+        connection: connection.clone(),
+        scenes: scenes.clone(),
+        keyboard: keyboard.clone(),
+        protocols: protocols.clone(),
+    })));
     Ok(Platform {
-        session: linux.clone(),
-        apps: linux.clone(),
-        windows: linux.clone(),
-        capture: linux.clone(),
-        input: linux.clone(),
-        listener: linux.clone(),
-        clipboard: linux,
+        session: Arc::new(X11Session::new(connection.clone(), scenes.clone(), accessibility.clone())),
+        apps: Arc::new(InstalledApps(apps)),
+        input: Arc::new(Sender::new(input::Parts {
+            connection: connection.clone(),
+            devices,
+            scenes: scenes.clone(),
+            grabs,
+            keyboard,
+            listener: listener.clone(),
+            protocols: protocols.clone(),
+            manager: manager.clone(),
+        })),
+        windows: Arc::new(X11Windows {
+            connection,
+            changes,
+            scenes,
+            capturer: capturer.clone(),
+            protocols,
+            manager,
+            accessibility: accessibility.clone(),
+        }),
+        capture: capturer,
+        listener,
+        clipboard,
         accessibility,
     })
 }
 
-struct Linux {
-    x11: Arc<X11>,
-    accessibility: Arc<AtSpi>,
-    bus_failure: Mutex<Option<(Instant, Error)>>,
-}
-
-impl Linux {
-    /// Health is asked before every chunk of input, which must not wait for a dead bus each time.
-    fn bus_status(&self) -> Result<()> {
-        let recent = |(at, _): &(Instant, Error)| at.elapsed() < Duration::from_secs(2);
-        if let Some((_, error)) = self.bus_failure.lock().clone().filter(recent) {
-            return Err(error);
-        }
-        self.accessibility
-            .status()
-            .inspect_err(|error| *self.bus_failure.lock() = Some((Instant::now(), error.clone())))
-    }
-}
-
-impl Session for Linux {
-    fn permissions(&self) -> Result<Vec<Permission>> {
-        if self.x11.is_lost() {
-            return Err(Error::new(Code::Disabled, "The X display is gone."));
-        }
-        let bus = self.bus_status();
-        Ok(vec![Permission {
-            name: "Accessibility bus".into(),
-            granted: bus.is_ok(),
-            required: false,
-            remedy: bus.err().map(|error| error.message).unwrap_or_default(),
-            settings_url: None,
-        }])
-    }
-
-    fn is_locked(&self, _: &Budget) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn must_stay_running(&self) -> bool {
-        self.accessibility.is_changing()
-    }
-}
-
-impl Apps for Linux {
-    fn installed(&self, _: &Budget) -> Result<Vec<Installed>> {
-        Ok(self.x11.apps.installed())
-    }
-
-    fn launch(&self, permit: Permit<Installed>, _: &Budget) -> Result<()> {
-        self.x11.apps.launch(&permit.redeem()?)
-    }
-}
-
-impl Windows for Linux {
-    fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
-        Ok(self.x11.scene(budget)?)
-    }
-
-    fn recipient(&self, point: Point, _: &Scene, _: &Budget) -> Result<Option<WindowId>> {
-        Ok(self.x11.recipient(point)?)
-    }
-
-    fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
-        let answered = self.x11.ping(x11::xid(surface), budget)?;
-        self.x11.await_manager(budget)?;
-        self.accessibility.await_page(surface, budget);
-        Ok(answered)
-    }
-
-    fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration, _: &Budget) -> Result<u64> {
-        let activity = self.x11.activity(surfaces, seen, wait)?;
-        if activity > seen && !wait.is_zero() {
-            surfaces.iter().for_each(|surface| self.accessibility.refresh(surface));
-        }
-        Ok(activity)
-    }
-
-    fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, _: &Budget) -> Result<Outcome> {
-        let (surface, request) = permit.redeem()?;
-        match request {
-            WindowRequest::Activate { attempt } => self.x11.activate(&surface, attempt)?,
-            WindowRequest::SetBounds(bounds) => self.x11.set_bounds(&surface, bounds)?,
-            WindowRequest::SetState(state) => self.x11.set_state(&surface, state)?,
-        }
-        Ok(Outcome::Done)
-    }
-}
-
-impl Capture for Linux {
-    fn capture(&self, surface: Readable<'_>, budget: &Budget) -> Result<Frame> {
-        Ok(self.x11.capture(&surface, budget)?)
-    }
-}
-
-impl Input for Linux {
-    fn pointer(&self, _: &Budget) -> Result<Point> {
-        Ok(self.x11.pointer()?)
-    }
-
-    fn chord_use(&self, chord: &Chord, _: &Budget) -> Result<ChordUse> {
-        Ok(self.x11.chord_use(chord)?)
-    }
-
-    fn send(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
-        Ok(self.x11.send_input(permit, budget)?)
-    }
-
-    fn release(&self, held: &[Held]) -> Result<()> {
-        Ok(self.x11.release(held)?)
-    }
-}
-
-impl Listener for Linux {
-    fn listen(&self, stop_key: &Chord, sink: Sink) -> Result<()> {
-        Ok(self.x11.listen(stop_key, sink)?)
-    }
-
-    fn heartbeat(&self, budget: &Budget) -> Result<()> {
-        Ok(self.x11.barrier(budget)?)
-    }
-}
-
-impl Clipboard for Linux {
-    fn abilities(&self) -> ClipboardAbilities {
-        ClipboardAbilities { tells_readers_apart: true, keeps_offer_after_exit: false }
-    }
-
-    fn holding(&self, board: Board, _: &Budget) -> Result<Holding> {
-        Ok(Holding { serial: 0, source: self.x11.clipboard_source(board)? })
-    }
-
-    fn save(&self, _: Board, _: &Budget) -> Result<Content> {
-        Err(Error::failed("The clipboard cannot be copied."))
-    }
-
-    fn offer(&self, _: Board, _: Offer, _: u64, _: &Budget) -> Result<Option<u64>> {
-        Err(Error::failed("The clipboard cannot be filled."))
-    }
-
-    fn empty_pastes(&self) -> u64 {
-        0
-    }
-
-    fn text(&self, budget: &Budget) -> Result<Option<String>> {
-        Ok(self.x11.clipboard_text(budget)?)
-    }
-
-    fn set_text(&self, permit: Permit<String>, _: &Budget) -> Result<()> {
-        Ok(self.x11.set_clipboard(permit.redeem()?)?)
-    }
+fn start_reading(
+    connection: Arc<Connection>,
+    changes: Arc<Changes>,
+    capturer: Arc<Capturer>,
+    protocols: Arc<Protocols>,
+    listener: Arc<RawListener>,
+) -> Result<()> {
+    connection::spawn("x11-events", move || {
+        connection.read_events(|event| {
+            let results = (listener.hear(event), capturer.hear(event));
+            protocols.hear(event);
+            changes.hear(event);
+            results.0.and(results.1)
+        });
+        listener.signal(Signal::DisplayLost);
+    })
 }

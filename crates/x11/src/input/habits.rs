@@ -1,0 +1,69 @@
+//! How an app reads its input, as far as the libraries that it has loaded tell.
+
+use std::collections::VecDeque;
+
+use deskhand_core::platform::Process;
+use parking_lot::Mutex;
+
+const REMEMBERED_PROCESSES: usize = 32;
+
+/// Toolkits that give an app each event, however short the press.
+const EVENT_TOOLKITS: [&str; 9] =
+    ["libgtk-", "libQt", "libtk", "libtcl", "libawt_xawt", "libXt.", "libfltk", "libvclplug", "libxul"];
+/// Game libraries, whose apps often ask once a frame which buttons are down.
+const GAME_LIBRARIES: [&str; 5] = ["libSDL", "libglfw", "libsfml-window", "liballegro", "libraylib"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Habits {
+    /// It may miss a press that ends within one frame. An app with an unknown toolkit counts as such.
+    pub polls_each_frame: bool,
+    /// It keeps 16 bits of each keysym, as AWT does in OpenJDK 17, and so needs UTF-16.
+    pub reads_utf16: bool,
+}
+
+impl Habits {
+    /// `maps` is the content of `/proc/PID/maps`.
+    fn from_maps(maps: &str) -> Self {
+        let has_any = |libraries: &[&str]| libraries.iter().any(|library| maps.contains(library));
+        Self {
+            polls_each_frame: has_any(&GAME_LIBRARIES) || !has_any(&EVENT_TOOLKITS),
+            reads_utf16: has_any(&["libawt_xawt"]),
+        }
+    }
+}
+
+/// Each process's libraries are read once, as a large app's list takes milliseconds.
+#[derive(Default)]
+pub struct KnownHabits(Mutex<VecDeque<(Process, Habits)>>);
+
+impl KnownHabits {
+    pub fn of(&self, process: Option<Process>) -> Habits {
+        let Some(process) = process else { return Habits::from_maps("") };
+        let mut known = self.0.lock();
+        if let Some((_, habits)) = known.iter().find(|(other, _)| *other == process) {
+            return *habits;
+        }
+        let maps = std::fs::read(format!("/proc/{}/maps", process.pid)).unwrap_or_else(|error| {
+            tracing::debug!(kind = ?error.kind(), "an app's libraries are unknown");
+            Vec::new()
+        });
+        let habits = Habits::from_maps(&String::from_utf8_lossy(&maps));
+        known.truncate(REMEMBERED_PROCESSES - 1);
+        known.push_front((process, habits));
+        habits
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_toolkit_without_a_game_library_gets_short_presses() {
+        let polls = |maps| Habits::from_maps(maps).polls_each_frame;
+        assert_eq!(
+            ["/lib/libgtk-3.so.0", "/lib/libgtk-3.so /lib/libSDL2-2.0.so", ""].map(polls),
+            [false, true, true]
+        );
+    }
+}

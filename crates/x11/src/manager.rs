@@ -1,0 +1,147 @@
+//! Requests to the window manager, as EWMH defines them.
+
+use std::sync::Arc;
+
+use deskhand_core::Budget;
+use deskhand_core::platform::Surface;
+use deskhand_protocol::{Error, Rect};
+use x11rb::CURRENT_TIME;
+use x11rb::protocol::xproto::{
+    Atom, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, Gravity, InputFocus,
+    StackMode, Window,
+};
+
+use crate::connection::{Connection, xid};
+use crate::fault::Result;
+use crate::timing::deadline;
+
+/// Requests that say they come from a pager count as the person's own, and are not held back.
+const PAGER: u32 = 2;
+/// The `WM_STATE` of a window that the manager does not show.
+pub const ICONIC: u32 = 3;
+/// The `_NET_WM_DESKTOP` of a window that is on every workspace.
+pub const EVERY_WORKSPACE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub enum Maximized {
+    No = 0,
+    Yes = 1,
+}
+
+pub struct Manager {
+    connection: Arc<Connection>,
+}
+
+impl Manager {
+    pub fn new(connection: Arc<Connection>) -> Self {
+        Self { connection }
+    }
+
+    fn ask(&self, window: Window, request: Atom, data: [u32; 5]) -> Result<()> {
+        let message = ClientMessageEvent::new(32, window, request, data);
+        let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+        self.connection.x.send_event(false, self.connection.root, to_manager, message)?;
+        self.connection.flush()
+    }
+
+    fn supports(&self, request: Atom, budget: &Budget) -> Result<bool> {
+        let connection = &self.connection;
+        let supported = connection.numbers(connection.root, connection.atoms._NET_SUPPORTED, budget)?;
+        Ok(supported.is_some_and(|supported| supported.contains(&request)))
+    }
+
+    fn require_manager(&self, budget: &Budget) -> Result<()> {
+        if self.supports(self.connection.atoms._NET_WM_STATE, budget)? {
+            return Ok(());
+        }
+        Err(Error::failed("This desktop has no window manager to do that. Pass bounds instead.").into())
+    }
+
+    /// Returns once the manager has handled what apps asked of it so far, such as to show a dialog.
+    /// It answers this question, about a window of ours, in its turn.
+    pub fn catch_up(&self, budget: &Budget) -> Result<()> {
+        let connection = &self.connection;
+        let (request, answer) =
+            (connection.atoms._NET_REQUEST_FRAME_EXTENTS, connection.atoms._NET_FRAME_EXTENTS);
+        if !self.supports(request, budget)? {
+            return Ok(());
+        }
+        connection.x.delete_property(connection.own, answer)?;
+        self.ask(connection.own, request, [0; 5])?;
+        let extents =
+            || Ok(connection.numbers(connection.own, answer, budget)?.filter(|all| !all.is_empty()));
+        if let Err(error) = budget.at_most(deadline::MANAGER).poll(extents) {
+            tracing::debug!(code = error.code.as_str(), "the window manager did not answer");
+        }
+        Ok(())
+    }
+
+    /// Asks the manager to raise and focus a window that is on this workspace.
+    pub fn give_focus(&self, surface: &Surface) -> Result<()> {
+        self.ask(xid(surface), self.connection.atoms._NET_ACTIVE_WINDOW, [PAGER, CURRENT_TIME, 0, 0, 0])
+    }
+
+    /// Later attempts also do it directly, for a desktop without a window manager.
+    pub fn activate(&self, surface: &Surface, attempt: u32, budget: &Budget) -> Result<()> {
+        if !surface.on_screen {
+            // Some managers keep a hidden window mapped, and it would take the person's keys unseen if it
+            // were focused directly.
+            self.go_to_workspace_of(surface, budget)?;
+        } else if attempt > 0 {
+            let x = &self.connection.x;
+            x.configure_window(xid(surface), &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+            x.set_input_focus(InputFocus::PARENT, xid(surface), CURRENT_TIME)?;
+        }
+        self.give_focus(surface)
+    }
+
+    /// Openbox 3.6 and mutter 43 only flag a window on another workspace when asked to activate it.
+    fn go_to_workspace_of(&self, surface: &Surface, budget: &Budget) -> Result<()> {
+        let (connection, atoms) = (&self.connection, &self.connection.atoms);
+        match connection.numbers(xid(surface), atoms._NET_WM_DESKTOP, budget)?.as_deref() {
+            Some(&[workspace]) if workspace != EVERY_WORKSPACE => {
+                self.ask(connection.root, atoms._NET_CURRENT_DESKTOP, [workspace, CURRENT_TIME, 0, 0, 0])
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn minimize(&self, surface: &Surface, budget: &Budget) -> Result<()> {
+        self.require_manager(budget)?;
+        self.ask(xid(surface), self.connection.atoms.WM_CHANGE_STATE, [ICONIC, 0, 0, 0, 0])
+    }
+
+    pub fn maximize(&self, surface: &Surface, budget: &Budget) -> Result<()> {
+        self.require_manager(budget)?;
+        self.show(surface, Maximized::Yes, budget)
+    }
+
+    /// Brings a window on screen, and out of full screen.
+    pub fn show(&self, surface: &Surface, maximized: Maximized, budget: &Budget) -> Result<()> {
+        const REMOVE: u32 = 0;
+        let (window, atoms) = (xid(surface), &self.connection.atoms);
+        if !surface.on_screen {
+            self.activate(surface, 0, budget)?;
+        }
+        self.ask(window, atoms._NET_WM_STATE, [REMOVE, atoms._NET_WM_STATE_FULLSCREEN, 0, PAGER, 0])?;
+        let (wide, tall) = (atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT);
+        self.ask(window, atoms._NET_WM_STATE, [maximized as u32, wide, tall, PAGER, 0])
+    }
+
+    pub fn set_bounds(&self, surface: &Surface, bounds: Rect, budget: &Budget) -> Result<()> {
+        const ALL_FOUR_NUMBERS: u32 = 0xf << 8;
+        let request = self.connection.atoms._NET_MOVERESIZE_WINDOW;
+        let is_supported = self.supports(request, budget)?;
+        self.show(surface, Maximized::No, budget)?;
+        let [x, y] = [bounds.x, bounds.y].map(|number| number.round() as i32);
+        let [width, height] = [bounds.width, bounds.height].map(|number| number.round() as u32);
+        if !is_supported {
+            let place = ConfigureWindowAux::new().x(x).y(y).width(width).height(height);
+            self.connection.x.configure_window(xid(surface), &place)?;
+            return self.connection.flush();
+        }
+        // Static gravity places the app's own corner, whatever its frame.
+        let flags = u32::from(Gravity::STATIC) | ALL_FOUR_NUMBERS | PAGER << 12;
+        self.ask(xid(surface), request, [flags, x.cast_unsigned(), y.cast_unsigned(), width, height])
+    }
+}

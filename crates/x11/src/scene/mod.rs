@@ -1,0 +1,202 @@
+//! The scene.
+//!
+//! Its *layout*, the displays and surfaces, is read again only after an event has said that it changed,
+//! and a sync makes sure that every such event has been heard. The focus and the grabs are read each time.
+
+mod displays;
+mod facts;
+mod identity;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use deskhand_core::Budget;
+use deskhand_core::platform::{Grabs, Precondition, Scene, Surface, SurfaceKind};
+use deskhand_freedesktop::Apps;
+use deskhand_protocol::{Point, WindowId};
+use parking_lot::Mutex;
+use x11rb::NONE;
+use x11rb::protocol::xproto::{ChangeWindowAttributesAux, ConnectionExt as _, EventMask, InputFocus, Window};
+
+use crate::changes::{Changes, Counts};
+use crate::connection::{Connection, lock_within, pixel, xid};
+use crate::fault::Result;
+use crate::grabs::GrabTracker;
+use displays::Screen;
+use facts::Facts;
+use identity::Identities;
+
+pub struct Scenes {
+    connection: Arc<Connection>,
+    changes: Arc<Changes>,
+    grabs: Arc<GrabTracker>,
+    apps: Arc<Apps>,
+    /// It is held while the layout is read, which includes reading files. So it must not be taken under
+    /// a server grab.
+    identities: Mutex<Identities>,
+    /// It is held only to copy or replace the value.
+    latest: Mutex<Layout>,
+}
+
+#[derive(Clone, Default)]
+struct Layout {
+    /// The value of [`Counts::layout`] when it was read.
+    read_at: Option<u64>,
+    /// The scene that was last made from it.
+    scene: Arc<Scene>,
+    /// The child of the root that holds each surface.
+    tops: Arc<HashMap<Window, Window>>,
+}
+
+/// What is read anew for each scene.
+struct Moment {
+    counts: Counts,
+    focus: Window,
+    grabs: Grabs,
+}
+
+impl Scenes {
+    pub fn new(
+        connection: Arc<Connection>,
+        changes: Arc<Changes>,
+        grabs: Arc<GrabTracker>,
+        apps: Arc<Apps>,
+    ) -> Result<Self> {
+        displays::watch(&connection)?;
+        let events = facts::scene_events() | EventMask::SUBSTRUCTURE_NOTIFY;
+        connection.x.change_window_attributes(
+            connection.root,
+            &ChangeWindowAttributesAux::new().event_mask(events),
+        )?;
+        Ok(Self { connection, changes, grabs, apps, identities: Mutex::default(), latest: Mutex::default() })
+    }
+
+    pub fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
+        let moment = self.moment(budget)?;
+        let mut layout = self.layout_since(moment.counts, budget)?;
+        // Another thread may have read a later layout than this moment's. The older serial then only
+        // makes the core look again.
+        let now = (moment.counts.serial(), self.focused(&layout, moment.focus, budget)?, moment.grabs);
+        if now != (layout.scene.serial, layout.scene.focused, layout.scene.grabs) {
+            let scene = Arc::make_mut(&mut layout.scene);
+            (scene.serial, scene.focused, scene.grabs) = now;
+            let mut latest = self.latest.lock();
+            if latest.read_at == layout.read_at {
+                latest.scene = layout.scene.clone();
+            }
+        }
+        Ok(layout.scene)
+    }
+
+    /// The facts that input depends on, as they are now. It talks only to the X server, so it may run while
+    /// the server is grabbed. If the layout is out of date, so is the serial of every scene made from it.
+    pub fn precondition(&self, point: Option<Point>, budget: &Budget) -> Result<Precondition> {
+        let moment = self.moment(budget)?;
+        let layout = self.latest.lock().clone();
+        Ok(Precondition {
+            scene_serial: moment.counts.serial(),
+            focused: self.focused(&layout, moment.focus, budget)?,
+            grabs: moment.grabs,
+            recipient: match point {
+                Some(point) => Some((point, self.surface_under(&layout, point, budget)?)),
+                None => None,
+            },
+        })
+    }
+
+    pub fn recipient(&self, point: Point, budget: &Budget) -> Result<Option<WindowId>> {
+        let layout = self.latest.lock().clone();
+        self.surface_under(&layout, point, budget)
+    }
+
+    /// The child of the root that holds a surface.
+    pub fn top_of(&self, surface: &Surface) -> Window {
+        self.latest.lock().tops.get(&xid(surface)).copied().unwrap_or(xid(surface))
+    }
+
+    /// The focus in the last scene.
+    pub fn last_focused(&self) -> Option<Window> {
+        self.latest.lock().scene.focused.map(|id| id as Window)
+    }
+
+    fn moment(&self, budget: &Budget) -> Result<Moment> {
+        let (probe, focus) = (self.grabs.probe()?, self.connection.x.get_input_focus()?);
+        let focus = self.connection.reply(focus, budget)?.focus;
+        Ok(Moment { focus, grabs: self.grabs.holders(probe, budget)?, counts: self.changes.counts() })
+    }
+
+    /// A layout that is no older than the counts.
+    fn layout_since(&self, counts: Counts, budget: &Budget) -> Result<Layout> {
+        let mut identities = lock_within(&self.identities, budget)?;
+        let latest = self.latest.lock().clone();
+        if latest.read_at >= Some(counts.layout) {
+            return Ok(latest);
+        }
+        let screen = displays::ask(&self.connection)?;
+        let mut all = facts::read_all(&self.connection, budget)?;
+        let screen = screen(budget)?;
+        all.retain(|facts| !is_toolkit_helper(facts, &screen));
+        identities.update(&all, self.last_focused(), |claims| self.apps.program(claims));
+        let tops = Arc::new(all.iter().map(|facts| (facts.window, facts.top)).collect());
+        let surfaces = all.into_iter().filter_map(|facts| surface(facts, &identities, &screen)).collect();
+        let scene =
+            Scene { displays: screen.displays, surfaces, focused: latest.scene.focused, ..Scene::default() };
+        let layout = Layout { read_at: Some(counts.layout), scene: scene.into(), tops };
+        *self.latest.lock() = layout.clone();
+        Ok(layout)
+    }
+
+    /// The focus is often on a child of the app's window. A hidden window that has it counts as none.
+    fn focused(&self, layout: &Layout, focus: Window, budget: &Budget) -> Result<Option<WindowId>> {
+        if focus == u32::from(InputFocus::POINTER_ROOT) {
+            return self.surface_under(layout, self.connection.pointer(budget)?, budget);
+        }
+        let mut window = focus;
+        while window != NONE && window != self.connection.root {
+            if let Some(surface) = layout.scene.surface(window.into()) {
+                return Ok(surface.on_screen.then_some(surface.id));
+            }
+            window = self.connection.parent(window, budget)?.unwrap_or(NONE);
+        }
+        Ok(None)
+    }
+
+    /// The server's own hit test honours shapes, so it passes through a click-through overlay.
+    fn surface_under(&self, layout: &Layout, point: Point, budget: &Budget) -> Result<Option<WindowId>> {
+        let (connection, (x, y)) = (&self.connection, pixel(point));
+        let mut window = connection.root;
+        while !layout.tops.contains_key(&window) {
+            let hit = connection
+                .try_reply(connection.x.translate_coordinates(connection.root, window, x, y)?, budget)?;
+            match hit {
+                Some(hit) if hit.child != NONE => window = hit.child,
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(window.into()))
+    }
+}
+
+/// Toolkits map windows that nobody can see, to hold a grab or a drag. GTK 3 leaves one at -99,-99.
+fn is_toolkit_helper(facts: &Facts, screen: &Screen) -> bool {
+    let is_off_every_display =
+        screen.displays.iter().all(|display| display.bounds.intersection(&facts.bounds).is_none());
+    facts.kind != SurfaceKind::Window && (is_off_every_display || facts.bounds.area() <= 1.0)
+}
+
+fn surface(facts: Facts, identities: &Identities, screen: &Screen) -> Option<Surface> {
+    let parent =
+        facts.transient_for.filter(|parent| *parent != facts.window && identities.of(*parent).is_some());
+    let is_on_other_workspace = facts.kind == SurfaceKind::Window
+        && facts.workspace.zip(screen.only_workspace).is_some_and(|(own, shown)| own != shown);
+    Some(Surface {
+        id: facts.window.into(),
+        kind: facts.kind,
+        program: identities.of(facts.window)?.clone(),
+        parent: parent.map(Into::into),
+        title: facts.title,
+        bounds: facts.bounds,
+        on_screen: facts.is_shown && !is_on_other_workspace,
+        shows_other_apps: false,
+    })
+}

@@ -1,0 +1,52 @@
+//! Every length of time in this back end.
+
+/// How long to wait for something that may never come. A longer one only delays an error or a fallback.
+pub mod deadline {
+    use std::time::Duration;
+
+    /// For the X server to accept and set up all our connections.
+    pub const CONNECT: Duration = Duration::from_secs(5);
+    /// For the X server's answer in work that has no budget, such as letting go of keys.
+    pub const SERVER: Duration = Duration::from_secs(1);
+    /// For the record of grabs to catch up. After that, a grab counts as an unknown program's.
+    pub const GRAB_RECORD: Duration = Duration::from_millis(250);
+    /// For the window manager's answer. A manager that has died must not pass for a frozen app.
+    pub const MANAGER: Duration = Duration::from_millis(250);
+    /// For an app to answer a ping, when only the next step depends on it.
+    pub const PING: Duration = Duration::from_secs(2);
+    /// For an app that polls its input to reach its next frame. A key that is down for longer may repeat.
+    pub const NEXT_FRAME: Duration = Duration::from_millis(150);
+    /// For an app to start repainting a window.
+    pub const FIRST_PAINT: Duration = Duration::from_secs(2);
+    /// For the clipboard's owner to send the next piece. It may have to encode a large image first.
+    pub const CLIPBOARD_OWNER: Duration = Duration::from_secs(5);
+    /// For either side of a clipboard transfer to go on, before the transfer is forgotten.
+    pub const STALLED_TRANSFER: Duration = Duration::from_secs(60);
+    /// For the listener to catch up, while an app waits for the clipboard.
+    pub const LISTENER: Duration = Duration::from_millis(10);
+}
+
+/// Delays that were fitted to how apps and people behave. Changing one changes what works.
+pub mod tuned {
+    use std::time::Duration;
+
+    /// An app that has started to repaint has finished if it draws nothing more for this long.
+    pub const NEXT_PAINT: Duration = Duration::from_millis(150);
+    /// A window with a background may have nothing to draw on it, so its first paint is not awaited long.
+    pub const PAINT_OVER_BACKGROUND: Duration = Duration::from_millis(300);
+    /// An app that answers no pings is taken to have read its keys after this long.
+    pub const READ_WITHOUT_PING: Duration = Duration::from_millis(120);
+    /// Chromium and Firefox take a press with the timestamp of the last one for a copy of it, and X counts
+    /// in milliseconds. So each further press of a double click comes this much later.
+    pub const BETWEEN_PRESSES: Duration = Duration::from_millis(2);
+    /// An app that polls its input has finished reading events this long after it answered a ping.
+    pub const HOLD_AFTER_PING: Duration = Duration::from_millis(20);
+    /// How long a press lasts for such an app if it answers no pings: more than a frame at 20 a second.
+    pub const HOLD_WITHOUT_PING: Duration = Duration::from_millis(60);
+    /// A failure to reach the accessibility bus is remembered for this long, as every call asks about it.
+    pub const BUS_FAILURE_MEMORY: Duration = Duration::from_secs(2);
+    /// A paste that comes this soon after the person's input may be the person's own.
+    pub const PERSON_JUST_HEARD: Duration = Duration::from_millis(200);
+    /// How long such a paste waits for the core to give the person's content back.
+    pub const PASTE_DELAY: Duration = Duration::from_millis(50);
+}
