@@ -78,6 +78,9 @@ impl Scenes {
         // makes the core look again.
         let now = (moment.counts.serial(), self.focused(&layout, moment.focus, budget)?, moment.grabs);
         if now != (layout.scene.serial, layout.scene.focused, layout.scene.grabs) {
+            if moment.grabs != layout.scene.grabs {
+                tracing::debug!(grabs = ?moment.grabs, "the grabs have changed");
+            }
             let scene = Arc::make_mut(&mut layout.scene);
             (scene.serial, scene.focused, scene.grabs) = now;
             let mut latest = self.latest.lock();
