@@ -3,5 +3,9 @@
 #![cfg(target_os = "linux")]
 
 mod apps;
+pub mod bus;
+pub mod input_method;
+pub mod portal;
+pub mod screen_lock;
 
 pub use apps::{Apps, Claims};

@@ -15,6 +15,7 @@ use x11rb::{CURRENT_TIME, NONE};
 use crate::connection::{Connection, text_in, xid};
 use crate::fault::Result;
 use crate::keyboard::Keyboard;
+use crate::keyboard::input_method::InputMethodSwitch;
 use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Symbol};
 use crate::protocols::Protocols;
 use crate::scene::Scenes;
@@ -24,6 +25,7 @@ pub struct AccessibilityHost {
     pub connection: Arc<Connection>,
     pub scenes: Arc<Scenes>,
     pub keyboard: Arc<Keyboard>,
+    pub input_method: Arc<InputMethodSwitch>,
     pub protocols: Arc<Protocols>,
 }
 
@@ -36,6 +38,9 @@ impl AccessibilityHost {
     }
 
     fn post_focus(&self, window: Window, change: FocusChange, budget: &Budget) -> Result<()> {
+        if change == FocusChange::Lost {
+            self.input_method.before_focus_moves()?;
+        }
         let event = FocusInEvent {
             response_type: match change {
                 FocusChange::Gained => xproto::FOCUS_IN_EVENT,
@@ -52,6 +57,7 @@ impl AccessibilityHost {
     }
 
     fn post_strokes(&self, window: Window, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
+        self.input_method.switch_off(window, budget)?;
         let keymap = Keymap::read(&self.connection, CORE_KEYBOARD, budget)?;
         let symbols: Vec<_> = keys.iter().copied().map(Symbol::from).collect();
         let strokes = self.keyboard.strokes(&keymap, &symbols, window, budget)?;

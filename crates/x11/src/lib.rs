@@ -4,13 +4,14 @@
 //! shows each to the parts that follow the desktop:
 //!
 //! - `Changes` counts them, so that `Scenes` knows when to read the windows again. `GrabTracker` adds
-//!   to a scene who holds the keyboard and the pointer.
+//!   to a scene who holds the keyboard and the pointer, which it learns from the `Recorder`.
 //! - `Capturer` follows what apps draw, and reads a window's own pixels.
 //! - `Protocols` hears apps answer pings.
 //! - `RawListener` hears the stop key and the person's own input.
 //!
 //! Three parts change the desktop. `Sender` sends real input while it holds the server, with keys from the
-//! `Keyboard`. `Manager` passes requests to the window manager. `Selections` keeps the clipboard, on a
+//! `Keyboard`, and past any input method (`InputMethodSwitch`).
+//! `Manager` passes requests to the window manager. `Selections` keeps the clipboard, on a
 //! second connection. Elements come from `deskhand-atspi`, and app identities from `deskhand-freedesktop`.
 //!
 //! A thread that holds the server grab takes only locks that are never held during a wait.
@@ -31,6 +32,7 @@ mod listener;
 mod locker;
 mod manager;
 mod protocols;
+mod record;
 mod scene;
 mod session;
 mod timing;
@@ -53,9 +55,11 @@ use fault::{Fault, Result};
 use grabs::GrabTracker;
 use input::Sender;
 use keyboard::Keyboard;
+use keyboard::input_method::InputMethodSwitch;
 use listener::RawListener;
 use manager::Manager;
 use protocols::Protocols;
+use record::Recorder;
 use scene::Scenes;
 use session::X11Session;
 use timing::deadline;
@@ -91,11 +95,15 @@ fn assemble(display: &str) -> Result<Platform> {
     let devices = XtestDevices::find(&connection)?;
     let apps = Arc::<deskhand_freedesktop::Apps>::default();
     let changes = Arc::new(Changes::new(connection.atoms));
-    let grabs = Arc::new(GrabTracker::start(connection.clone(), display)?);
-    let scenes = Arc::new(Scenes::new(connection.clone(), changes.clone(), grabs.clone(), apps.clone())?);
+    let recorder = Arc::new(Recorder::start(connection.clone(), display)?);
+    let grabs = Arc::new(GrabTracker::new(connection.clone(), recorder.clone()));
+    let scenes =
+        Arc::new(Scenes::new(connection.clone(), changes.clone(), grabs.clone(), recorder, apps.clone())?);
     let protocols = Arc::new(Protocols::new(connection.clone()));
     let manager = Arc::new(Manager::new(connection.clone()));
     let keyboard = Arc::new(Keyboard::new(connection.clone(), protocols.clone())?);
+    let input_method =
+        Arc::new(InputMethodSwitch::new(connection.clone(), display, changes.clone(), protocols.clone())?);
     let listener = Arc::new(RawListener::new(connection.clone(), devices));
     let capturer = Arc::new(Capturer::new(
         connection.clone(),
@@ -120,6 +128,7 @@ fn assemble(display: &str) -> Result<Platform> {
         connection: connection.clone(),
         scenes: scenes.clone(),
         keyboard: keyboard.clone(),
+        input_method: input_method.clone(),
         protocols: protocols.clone(),
     })));
     Ok(Platform {
@@ -131,6 +140,7 @@ fn assemble(display: &str) -> Result<Platform> {
             scenes: scenes.clone(),
             grabs,
             keyboard,
+            input_method,
             listener: listener.clone(),
             protocols: protocols.clone(),
             manager: manager.clone(),

@@ -8,14 +8,18 @@ pub mod deadline {
     pub const CONNECT: Duration = Duration::from_secs(5);
     /// For the X server's answer in work that has no budget, such as letting go of keys.
     pub const SERVER: Duration = Duration::from_secs(1);
-    /// For the record of grabs to catch up. After that, a grab counts as an unknown program's.
-    pub const GRAB_RECORD: Duration = Duration::from_millis(250);
+    /// For the record of other clients to catch up. After that, a grab counts as an unknown program's.
+    pub const RECORD: Duration = Duration::from_millis(250);
     /// For the window manager's answer. A manager that has died must not pass for a frozen app.
     pub const MANAGER: Duration = Duration::from_millis(250);
     /// For an app to answer a ping, when only the next step depends on it.
     pub const PING: Duration = Duration::from_secs(2);
     /// For an app that polls its input to reach its next frame. A key that is down for longer may repeat.
     pub const NEXT_FRAME: Duration = Duration::from_millis(150);
+    /// For an input method to get through the keys that it was given, and to be switched on again.
+    pub const INPUT_METHOD: Duration = Duration::from_secs(2);
+    /// For an app to stop redrawing after typing. One that is animated never does.
+    pub const TYPING_ECHO: Duration = Duration::from_millis(600);
     /// For an app to start repainting a window.
     pub const FIRST_PAINT: Duration = Duration::from_secs(2);
     /// For the clipboard's owner to send the next piece. It may have to encode a large image first.
@@ -45,6 +49,11 @@ pub mod tuned {
     pub const HOLD_WITHOUT_PING: Duration = Duration::from_millis(60);
     /// A failure to reach the accessibility bus is remembered for this long, as every call asks about it.
     pub const BUS_FAILURE_MEMORY: Duration = Duration::from_secs(2);
+    /// Keys pass through an input method after the app has read them. All have come back to the app once it
+    /// has drawn nothing for this long.
+    pub const QUIET_AFTER_TYPING: Duration = Duration::from_millis(60);
+    /// A new thread has its parent's name until it runs, so its name is read again for this long.
+    pub const THREAD_NAMING: Duration = Duration::from_secs(1);
     /// A paste that comes this soon after the person's input may be the person's own.
     pub const PERSON_JUST_HEARD: Duration = Duration::from_millis(200);
     /// How long such a paste waits for the core to give the person's content back.

@@ -15,6 +15,7 @@ x11rb::atom_manager! {
         WM_PROTOCOLS,
         WM_STATE,
         _DESKHAND_BORROWED_KEYS,
+        _DESKHAND_INPUT_METHOD,
         _DESKHAND_MARK,
         _DESKHAND_TRANSFER,
         _GTK_APPLICATION_ID,
@@ -41,5 +42,6 @@ x11rb::atom_manager! {
         _NET_WM_WINDOW_TYPE_NOTIFICATION,
         _NET_WM_WINDOW_TYPE_SPLASH,
         _NET_WM_WINDOW_TYPE_TOOLTIP,
+        _NET_WM_WINDOW_TYPE_UTILITY,
     }
 }

@@ -26,6 +26,7 @@ use crate::connection::{Connection, xid};
 use crate::devices::XtestDevices;
 use crate::fault::Result;
 use crate::grabs::GrabTracker;
+use crate::keyboard::input_method::InputMethodSwitch;
 use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Stroke, Symbol};
 use crate::keyboard::{Keyboard, chords};
 use crate::listener::RawListener;
@@ -45,6 +46,7 @@ pub struct Parts {
     pub scenes: Arc<Scenes>,
     pub grabs: Arc<GrabTracker>,
     pub keyboard: Arc<Keyboard>,
+    pub input_method: Arc<InputMethodSwitch>,
     pub listener: Arc<RawListener>,
     pub protocols: Arc<Protocols>,
     pub manager: Arc<Manager>,
@@ -80,7 +82,15 @@ impl Sender {
     fn prepare(&self, run: &InputRun, budget: &Budget) -> Result<Prepared> {
         let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
         let habits = self.habits.of(to.program.process);
-        let symbols = steps::symbols(run, habits);
+        let symbols = match run {
+            InputRun::Text { text, .. } => {
+                steps::text_symbols(self.parts.input_method.prepare_text(text, xid(to), budget)?, habits)
+            }
+            InputRun::Events { events, .. } => {
+                self.parts.input_method.before_focus_moves()?;
+                steps::event_symbols(events)
+            }
+        };
         let has_characters =
             symbols.iter().any(|symbol| matches!(symbol, Symbol::Key(Key::Char(_)) | Symbol::Surrogate(_)));
         let mut prepared =
@@ -252,6 +262,7 @@ impl Sender {
         if !held.is_empty() {
             self.let_go(held, &Budget::of(deadline::SERVER))?;
         }
+        self.parts.input_method.end_action()?;
         let has_given_back = self.parts.keyboard.give_back()?;
         if has_given_back || !held.is_empty() {
             self.parts.connection.sync(&Budget::of(deadline::SERVER))?;

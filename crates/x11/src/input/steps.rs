@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskhand_core::platform::{Event, Held, InputRun};
+use deskhand_core::platform::{Event, Held};
 use deskhand_protocol::Point;
 use deskhand_protocol::keys::Key;
 
@@ -51,16 +51,14 @@ fn symbols_of_char(c: char, habits: Habits) -> Vec<Symbol> {
     }
 }
 
-/// The symbols that need a stroke, in order.
-pub fn symbols(run: &InputRun, habits: Habits) -> Vec<Symbol> {
-    match run {
-        InputRun::Text { text, .. } => text.chars().flat_map(|c| symbols_of_char(c, habits)).collect(),
-        InputRun::Events { events, .. } => {
-            let key_of =
-                |event: &Event| if let Event::Key { key, .. } = event { Some((*key).into()) } else { None };
-            events.iter().filter_map(key_of).collect()
-        }
-    }
+pub fn text_symbols(text: &str, habits: Habits) -> Vec<Symbol> {
+    text.chars().flat_map(|c| symbols_of_char(c, habits)).collect()
+}
+
+/// The symbol of each key event, in order.
+pub fn event_symbols(events: &[Event]) -> Vec<Symbol> {
+    let key_of = |event: &Event| if let Event::Key { key, .. } = event { Some((*key).into()) } else { None };
+    events.iter().filter_map(key_of).collect()
 }
 
 /// The steps for as many whole characters as there are strokes for, and how many characters that is.

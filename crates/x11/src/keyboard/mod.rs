@@ -4,6 +4,7 @@
 //! An app looks a key up only when it reads the event, so a borrowed keycode keeps its symbol until then.
 
 pub mod chords;
+pub mod input_method;
 pub mod keymap;
 mod plan;
 

@@ -31,6 +31,8 @@ pub struct Facts {
     pub kind: SurfaceKind,
     /// Whether it declares itself a menu, a tooltip or the like.
     pub has_role: bool,
+    /// Whether it declares itself a panel of controls.
+    pub is_panel: bool,
     pub transient_for: Option<Window>,
     pub title: String,
     pub bounds: Rect,
@@ -135,6 +137,7 @@ fn ask(connection: &Connection, listed: Listed, budget: &Budget) -> Result<impl 
             top: listed.top,
             kind: kind_of(listed, &types, atoms),
             has_role: types.first().is_some_and(|first| *first != atoms._NET_WM_WINDOW_TYPE_NORMAL),
+            is_panel: types.contains(&atoms._NET_WM_WINDOW_TYPE_UTILITY),
             transient_for: numbers(transient_for)?.first().copied(),
             title: if title.type_ == x11rb::NONE {
                 text(old_title)?

@@ -123,6 +123,7 @@ mod tests {
             top: window,
             kind: SurfaceKind::Window,
             has_role: false,
+            is_panel: false,
             transient_for: None,
             title: String::new(),
             bounds: Rect::new(0, 0, 10, 10),

@@ -6,6 +6,8 @@
 mod displays;
 mod facts;
 mod identity;
+mod sharing;
+mod threads;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -22,14 +24,17 @@ use crate::changes::{Changes, Counts};
 use crate::connection::{Connection, lock_within, pixel, xid};
 use crate::fault::Result;
 use crate::grabs::GrabTracker;
+use crate::record::Recorder;
 use displays::Screen;
 use facts::Facts;
 use identity::Identities;
+use sharing::ScreenSharing;
 
 pub struct Scenes {
     connection: Arc<Connection>,
     changes: Arc<Changes>,
     grabs: Arc<GrabTracker>,
+    sharing: ScreenSharing,
     apps: Arc<Apps>,
     /// It is held while the layout is read, which includes reading files. So it must not be taken under
     /// a server grab.
@@ -46,6 +51,8 @@ struct Layout {
     scene: Arc<Scene>,
     /// The child of the root that holds each surface.
     tops: Arc<HashMap<Window, Window>>,
+    /// The popups that are panels of controls, not menus.
+    panels: Arc<[WindowId]>,
 }
 
 /// What is read anew for each scene.
@@ -60,6 +67,7 @@ impl Scenes {
         connection: Arc<Connection>,
         changes: Arc<Changes>,
         grabs: Arc<GrabTracker>,
+        recorder: Arc<Recorder>,
         apps: Arc<Apps>,
     ) -> Result<Self> {
         displays::watch(&connection)?;
@@ -68,27 +76,44 @@ impl Scenes {
             connection.root,
             &ChangeWindowAttributesAux::new().event_mask(events),
         )?;
-        Ok(Self { connection, changes, grabs, apps, identities: Mutex::default(), latest: Mutex::default() })
+        let sharing = ScreenSharing::new(connection.clone(), recorder);
+        Ok(Self {
+            connection,
+            changes,
+            grabs,
+            sharing,
+            apps,
+            identities: Mutex::default(),
+            latest: Mutex::default(),
+        })
     }
 
     pub fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
         let moment = self.moment(budget)?;
-        let mut layout = self.layout_since(moment.counts, budget)?;
+        let layout = self.layout_since(moment.counts, budget)?;
+        let focused = self.focused(&layout, moment.focus, budget)?;
+        let sharing = self.sharing.surfaces(&layout.scene, &layout.panels, budget)?;
         // Another thread may have read a later layout than this moment's. The older serial then only
         // makes the core look again.
-        let now = (moment.counts.serial(), self.focused(&layout, moment.focus, budget)?, moment.grabs);
-        if now != (layout.scene.serial, layout.scene.focused, layout.scene.grabs) {
-            if moment.grabs != layout.scene.grabs {
-                tracing::debug!(grabs = ?moment.grabs, "the grabs have changed");
-            }
-            let scene = Arc::make_mut(&mut layout.scene);
-            (scene.serial, scene.focused, scene.grabs) = now;
-            let mut latest = self.latest.lock();
-            if latest.read_at == layout.read_at {
-                latest.scene = layout.scene.clone();
-            }
+        let now = (moment.counts.serial(), focused, moment.grabs);
+        let is_flagged_right = |surface: &Surface| surface.shows_other_apps == sharing.contains(&surface.id);
+        let last = &layout.scene;
+        if now == (last.serial, last.focused, last.grabs) && last.surfaces.iter().all(is_flagged_right) {
+            return Ok(layout.scene);
         }
-        Ok(layout.scene)
+        if moment.grabs != last.grabs {
+            tracing::debug!(grabs = ?moment.grabs, "the grabs have changed");
+        }
+        let mut scene = Scene::clone(last);
+        (scene.serial, scene.focused, scene.grabs) = now;
+        for surface in &mut scene.surfaces {
+            surface.shows_other_apps = sharing.contains(&surface.id);
+        }
+        let (scene, mut latest) = (Arc::new(scene), self.latest.lock());
+        if latest.read_at == layout.read_at {
+            latest.scene = scene.clone();
+        }
+        Ok(scene)
     }
 
     /// The facts that input depends on, as they are now. It talks only to the X server, so it may run while
@@ -141,10 +166,20 @@ impl Scenes {
         all.retain(|facts| !is_toolkit_helper(facts, &screen));
         identities.update(&all, self.last_focused(), |claims| self.apps.program(claims));
         let tops = Arc::new(all.iter().map(|facts| (facts.window, facts.top)).collect());
+        let panels = all
+            .iter()
+            .filter(|facts| facts.kind == SurfaceKind::Popup && facts.is_panel)
+            .map(|facts| facts.window.into())
+            .collect();
         let surfaces = all.into_iter().filter_map(|facts| surface(facts, &identities, &screen)).collect();
-        let scene =
-            Scene { displays: screen.displays, surfaces, focused: latest.scene.focused, ..Scene::default() };
-        let layout = Layout { read_at: Some(counts.layout), scene: scene.into(), tops };
+        let scene = Scene {
+            displays: screen.displays,
+            surfaces,
+            focused: latest.scene.focused,
+            grabs: latest.scene.grabs,
+            ..Scene::default()
+        };
+        let layout = Layout { read_at: Some(counts.layout), scene: scene.into(), tops, panels };
         *self.latest.lock() = layout.clone();
         Ok(layout)
     }

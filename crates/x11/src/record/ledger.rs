@@ -1,4 +1,6 @@
-//! Which client has each grab, worked out from the requests and replies that the server records.
+//! What other clients have done, worked out from the requests and replies that the server records.
+
+use std::collections::HashSet;
 
 use x11rb::CURRENT_TIME;
 use x11rb::protocol::record::EnableContextReply;
@@ -29,6 +31,9 @@ pub struct Granted {
 #[derive(Default)]
 pub struct Ledger {
     xinput_opcode: u8,
+    root: Window,
+    /// The connected clients that have listed all windows.
+    pub window_listers: HashSet<u32>,
     granted: [Option<Granted>; 2],
     /// The request that the next recorded reply answers, and the offset of the status in that reply.
     requested: Option<(Device, Granted, usize)>,
@@ -65,8 +70,8 @@ impl Bytes<'_> {
 }
 
 impl Ledger {
-    pub fn new(xinput_opcode: u8) -> Self {
-        Self { xinput_opcode, ..Self::default() }
+    pub fn new(xinput_opcode: u8, root: Window) -> Self {
+        Self { xinput_opcode, root, ..Self::default() }
     }
 
     pub fn granted(&self, device: Device) -> Option<Granted> {
@@ -98,6 +103,7 @@ impl Ledger {
                 }
             }
             CLIENT_DIED => {
+                self.window_listers.remove(&client);
                 for granted in &mut self.granted {
                     granted.take_if(|grab| grab.client == client);
                 }
@@ -112,6 +118,9 @@ impl Ledger {
         let grab_at = |time| Some(Granted { client, window: request.long(4)?, time: request.long(time)? });
         match *request.data {
             [xproto::NO_OPERATION_REQUEST, ..] => self.marks += 1,
+            [xproto::QUERY_TREE_REQUEST, ..] if request.long(4)? == self.root => {
+                self.window_listers.insert(client);
+            }
             [xproto::GRAB_POINTER_REQUEST, ..] => self.requested = Some((Device::Pointer, grab_at(20)?, 1)),
             [xproto::GRAB_KEYBOARD_REQUEST, ..] => self.requested = Some((Device::Keyboard, grab_at(8)?, 1)),
             [xproto::UNGRAB_POINTER_REQUEST, ..] => self.ungrab(client, Device::Pointer, request.long(4)?),
@@ -170,7 +179,7 @@ mod tests {
 
     #[test]
     fn a_grab_is_held_from_its_success_until_its_own_client_lets_go() {
-        let mut ledger = Ledger::new(XINPUT);
+        let mut ledger = Ledger::new(XINPUT, 5);
         grab_keyboard(&mut ledger, 1, 0);
         grab_keyboard(&mut ledger, 2, 1);
         send(&mut ledger, 2, UngrabKeyboardRequest { time: CURRENT_TIME });
@@ -182,7 +191,7 @@ mod tests {
 
     #[test]
     fn an_xinput_grab_counts_for_its_device_and_ends_with_its_client() {
-        let mut ledger = Ledger::new(XINPUT);
+        let mut ledger = Ledger::new(XINPUT, 5);
         send(&mut ledger, 1, XIGrabDeviceRequest { window: 9, deviceid: 2, ..Default::default() });
         record(&mut ledger, FROM_SERVER, 1, vec![1, 51, 7, 7, 0, 0, 0, 0, 0]);
         assert_eq!(

@@ -1,0 +1,17 @@
+//! The lengths of time for talking to the desktop's services.
+
+use std::time::Duration;
+
+// Deadlines.
+
+/// A peer that says nothing for this long is frozen, whatever is left of the budget.
+pub const SILENCE: Duration = Duration::from_secs(3);
+/// For a service to tell a fact that it has at hand, such as whether the screen is locked.
+pub const QUESTION: Duration = Duration::from_secs(1);
+
+// Tuned delays.
+
+/// The least time that an app needs for one call. Replies are left to gather for this long each.
+pub const QUICKEST_CALL: Duration = Duration::from_micros(4);
+/// A bus that has failed is left alone for this long, so that it does not slow every call.
+pub const RETRY_AFTER: Duration = Duration::from_secs(5);

@@ -1,0 +1,143 @@
+//! Keeps the person's input method out of the way while text is typed, and leaves it as it was.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use deskhand_core::Budget;
+use deskhand_freedesktop::input_method::{Composer, InputMethods};
+use parking_lot::Mutex;
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, PropMode, Window};
+use x11rb::wrapper::ConnectionExt as _;
+
+use crate::changes::Changes;
+use crate::connection::{Connection, text_in};
+use crate::fault::{Fault, Result};
+use crate::protocols::Protocols;
+use crate::timing::{deadline, tuned};
+
+pub struct InputMethodSwitch {
+    connection: Arc<Connection>,
+    changes: Arc<Changes>,
+    protocols: Arc<Protocols>,
+    /// Only requests under a permit take it, and those never overlap.
+    inner: Mutex<Inner>,
+}
+
+struct Inner {
+    methods: InputMethods,
+    state: State,
+}
+
+enum State {
+    /// Nothing is known about the field that has the focus.
+    Unchecked,
+    NotComposing,
+    /// It is also noted on the root window, so that it can be switched on if this process is killed.
+    SwitchedOff {
+        composer: Composer,
+        reader: Option<Window>,
+    },
+}
+
+impl InputMethodSwitch {
+    /// It takes over what an earlier process left switched off. It waits for a frozen server.
+    pub fn new(
+        connection: Arc<Connection>,
+        display: &str,
+        changes: Arc<Changes>,
+        protocols: Arc<Protocols>,
+    ) -> Result<Self> {
+        let note =
+            connection.ask_property(connection.root, connection.atoms._DESKHAND_INPUT_METHOD, 64)?.reply()?;
+        let state = match Composer::parse(&text_in(note.type_, &note.value)) {
+            Some(composer) => State::SwitchedOff { composer, reader: None },
+            None => State::Unchecked,
+        };
+        let inner = Mutex::new(Inner { methods: InputMethods::new(display), state });
+        Ok(Self { connection, changes, protocols, inner })
+    }
+
+    /// Gets ready for the start of a text, and returns the part of it that may be typed now.
+    pub fn prepare_text<'t>(&self, text: &'t str, reader: Window, budget: &Budget) -> Result<&'t str> {
+        // Enter and Tab may move the focus. No input method changes them while nothing is being composed.
+        let plain = text.find(char::is_control).unwrap_or(text.len());
+        if plain == 0 {
+            self.before_focus_moves()?;
+            return Ok(text.get(..1).unwrap_or(text));
+        }
+        self.switch_off(reader, budget)?;
+        if matches!(self.inner.lock().state, State::SwitchedOff { composer: Composer::Fcitx, .. }) {
+            return Ok(&text[..plain]);
+        }
+        if plain < text.len() {
+            self.before_focus_moves()?;
+        }
+        Ok(text)
+    }
+
+    /// Switches off whatever would change the keys that `reader` is about to get.
+    pub fn switch_off(&self, reader: Window, budget: &Budget) -> Result<()> {
+        let inner = &mut *self.inner.lock();
+        if !matches!(inner.state, State::Unchecked) {
+            return Ok(());
+        }
+        let Some(composer) = inner.methods.composer(budget)? else {
+            inner.state = State::NotComposing;
+            return Ok(());
+        };
+        let (connection, note) = (&self.connection, self.connection.atoms._DESKHAND_INPUT_METHOD);
+        connection.x.change_property8(
+            PropMode::REPLACE,
+            connection.root,
+            note,
+            AtomEnum::STRING,
+            composer.name().as_bytes(),
+        )?;
+        connection.flush()?;
+        inner.state = State::SwitchedOff { composer: composer.clone(), reader: Some(reader) };
+        Ok(inner.methods.switch_off(&composer, &budget.at_most(deadline::INPUT_METHOD))?)
+    }
+
+    /// Fcitx is on or off for each field, so it can be switched on again only while the focus is still there.
+    pub fn before_focus_moves(&self) -> Result<()> {
+        let inner = &mut *self.inner.lock();
+        match inner.state {
+            State::SwitchedOff { composer: Composer::IBus { .. }, .. } => Ok(()),
+            _ => self.restore(inner),
+        }
+    }
+
+    pub fn end_action(&self) -> Result<()> {
+        self.restore(&mut self.inner.lock())
+    }
+
+    fn restore(&self, inner: &mut Inner) -> Result<()> {
+        let State::SwitchedOff { composer, reader } = std::mem::replace(&mut inner.state, State::Unchecked)
+        else {
+            return Ok(());
+        };
+        if let Some(Err(fault)) = reader.map(|reader| self.await_echo(reader)) {
+            fault.log("an input method is switched on before the app has read its keys");
+        }
+        if let Err(error) = inner.methods.switch_on(&composer, &Budget::of(deadline::INPUT_METHOD)) {
+            Fault(error).log("an input method did not answer");
+        }
+        self.connection
+            .x
+            .delete_property(self.connection.root, self.connection.atoms._DESKHAND_INPUT_METHOD)?;
+        self.connection.flush()
+    }
+
+    /// Waits until the keys have gone to the app, from there to the input method, and back.
+    fn await_echo(&self, reader: Window) -> Result<()> {
+        self.protocols.ping(reader, &Budget::of(deadline::PING))?;
+        let end = Instant::now() + deadline::TYPING_ECHO;
+        loop {
+            let seen = self.changes.counts();
+            self.changes.await_change(seen, Instant::now() + tuned::QUIET_AFTER_TYPING);
+            if self.changes.counts().all == seen.all || Instant::now() >= end {
+                return Ok(());
+            }
+        }
+    }
+}

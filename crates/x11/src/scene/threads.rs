@@ -1,0 +1,61 @@
+//! The names of a process's threads, read again only for threads that are new.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::time::Instant;
+
+use crate::timing::tuned;
+
+#[derive(Default)]
+pub struct Threads(HashMap<OsString, Thread>);
+
+struct Thread {
+    /// The kernel keeps its first 15 bytes.
+    name: String,
+    first_seen: Instant,
+}
+
+impl Threads {
+    pub fn refresh(&mut self, pid: u32) {
+        let mut old = std::mem::take(&mut self.0);
+        for entry in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+            let id = entry.file_name();
+            let mut thread =
+                old.remove(&id).unwrap_or(Thread { name: String::new(), first_seen: Instant::now() });
+            // A thread that cannot be read has just ended.
+            if (thread.name.is_empty() || thread.first_seen.elapsed() < tuned::THREAD_NAMING)
+                && let Ok(name) = fs::read_to_string(entry.path().join("comm"))
+            {
+                thread.name = name.trim_end().into();
+            }
+            self.0.insert(id, thread);
+        }
+    }
+
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        self.0.values().any(|thread| names.contains(&&*thread.name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_is_found_once_it_has_started() {
+        let mut threads = Threads::default();
+        threads.refresh(std::process::id());
+        assert!(!threads.has_any(&["a-thread-with-a"]));
+        let (keep_alive, ended) = mpsc::channel::<()>();
+        let (started, has_started) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("a-thread-with-a-long-name".into());
+        thread.spawn(move || (started.send(()), ended.recv())).unwrap();
+        has_started.recv().unwrap();
+        threads.refresh(std::process::id());
+        assert!(threads.has_any(&["a-thread-with-a"]));
+        drop(keep_alive);
+    }
+}
