@@ -13,69 +13,76 @@ use parking_lot::Mutex;
 
 use crate::ax::names::{NOTIFICATIONS, attribute};
 use crate::ax::{Ax, Fault};
-use crate::raw::{Observer, System, Value};
-use crate::scene::WindowRecord;
+use crate::raw::{Observer, System, Value, WindowSet};
+use crate::timing::{deadline, delay, lifetime};
+use crate::window_list::WindowRecord;
 
-/// Half a frame.
-const POLL: Duration = Duration::from_millis(8);
-const REGISTER_WAIT: Duration = Duration::from_millis(50);
-const REGISTER_AGAIN: Duration = Duration::from_secs(1);
-/// An observed app pays for every notification, so it is let go of once others have taken its place.
-const WATCH_LIFE: Duration = Duration::from_secs(60);
-
+/// A counter of the changes that were seen.
 #[derive(Default)]
 pub struct Activity(Mutex<State>);
 
 #[derive(Default)]
 struct State {
     counter: u64,
+    /// The front app and the windows on screen, as they last were.
     desktop: (Option<u32>, Vec<WindowRecord>),
-    watches: HashMap<Process, Watch>,
+    subscriptions: HashMap<Process, Subscription>,
 }
 
-struct Watch {
+/// One app's notifications.
+struct Subscription {
+    /// `None` if the app refused.
     observer: Option<Box<dyn Observer>>,
-    seen: u64,
-    /// When it was last used; without an observer, when one was last asked for.
-    used: Instant,
+    counted: u64,
+    expires: Instant,
 }
 
 impl Activity {
     pub fn wait(&self, system: &dyn System, surfaces: &[&Surface], seen: u64, wait: Duration) -> u64 {
         let budget = Budget::of(wait);
         loop {
-            let counter = self.0.lock().look(system, surfaces);
+            let counter = self.0.lock().update(system, surfaces);
             if counter > seen || budget.remaining().is_zero() {
                 return counter;
             }
-            std::thread::sleep(POLL.min(budget.remaining()));
+            std::thread::sleep(delay::ACTIVITY_POLL.min(budget.remaining()));
         }
     }
 }
 
 impl State {
-    fn look(&mut self, system: &dyn System, surfaces: &[&Surface]) -> u64 {
-        let mut windows = WindowRecord::list(system, true);
-        windows.retain(|window| !window.is_restless());
+    fn update(&mut self, system: &dyn System, surfaces: &[&Surface]) -> u64 {
+        let mut windows = WindowRecord::list(system, WindowSet::OnScreen);
+        windows.retain(|window| !window.changes_by_itself());
         let desktop = (system.frontmost(), windows);
-        self.counter += u64::from(desktop != self.desktop);
-        self.desktop = desktop;
+        if desktop != self.desktop {
+            self.counter += 1;
+            self.desktop = desktop;
+        }
 
-        self.watches.retain(|_, watch| {
-            watch.used.elapsed() < if watch.observer.is_some() { WATCH_LIFE } else { REGISTER_AGAIN }
-        });
+        let now = Instant::now();
+        self.subscriptions.retain(|_, subscription| now < subscription.expires);
         for process in surfaces.iter().filter_map(|surface| surface.program.process) {
-            let watch = self.watches.entry(process).or_insert_with(|| Watch {
-                observer: system.observe(process.pid, NOTIFICATIONS, REGISTER_WAIT).ok(),
-                seen: 0,
-                used: Instant::now(),
-            });
-            if let Some(count) = watch.observer.as_ref().map(|observer| observer.count()) {
-                self.counter += count - watch.seen;
-                (watch.seen, watch.used) = (count, Instant::now());
+            let subscription =
+                self.subscriptions.entry(process).or_insert_with(|| Subscription::new(system, process.pid));
+            if let Some(observer) = &subscription.observer {
+                let count = observer.count();
+                self.counter += count - subscription.counted;
+                subscription.counted = count;
+                subscription.expires = now + lifetime::OBSERVER;
             }
         }
         self.counter
+    }
+}
+
+impl Subscription {
+    fn new(system: &dyn System, pid: u32) -> Self {
+        let observer = system
+            .observe(pid, NOTIFICATIONS, deadline::OBSERVER_REGISTRATION)
+            .inspect_err(|code| tracing::debug!(pid, code, "no notifications: settling by windows alone"))
+            .ok();
+        Self { observer, counted: 0, expires: Instant::now() + lifetime::OBSERVER_FAILURE }
     }
 }
 

@@ -9,46 +9,65 @@ use deskhand_core::platform::{Frame, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Code, Error, Rect, Result, Size, Stale};
 use parking_lot::Mutex;
 
-use crate::raw::{Failure, Picture, Shareable, System};
-use crate::scene::WindowRecord;
-use crate::{health, helper};
+use crate::raw::{Failure, Picture, Shareable, System, WindowSet};
+use crate::session::Pane;
+use crate::timing::{deadline, lifetime};
+use crate::tool;
+use crate::window_list::WindowRecord;
 
-const KIT_WAIT: Duration = Duration::from_secs(3);
-/// How long ScreenCaptureKit is left alone after it failed to answer.
-const KIT_REST: Duration = Duration::from_secs(60);
+/// ScreenCaptureKit's error for a missing permission.
 const USER_DECLINED: isize = -3801;
 /// From macOS 26 on the menu bar is transparent, with black or white titles. Both show on this.
 const BAR_GREY: [u8; 4] = [128, 128, 128, 255];
 /// A gigabyte of pixels.
 const MAX_SIDE: f64 = 16_384.0;
 
-pub struct Camera {
-    /// Also held for each capture: concurrent ones hang, or are falsely denied.
-    kit: Mutex<Kit>,
+pub struct Capturer {
+    /// It is held for every capture by either route, since concurrent ones hang or are falsely denied.
+    kit: Mutex<CaptureKit>,
     screencapture: PathBuf,
+    /// When the menu bar last refused to be captured.
+    bar_failed: Mutex<Option<Instant>>,
 }
 
+/// The state of ScreenCaptureKit.
 #[derive(Default)]
-struct Kit {
+struct CaptureKit {
     /// Listing these costs more than a capture, so they are kept until one is missing, has moved or fails.
     windows: Vec<Shareable>,
     silent_since: Option<Instant>,
 }
 
-struct Shot {
+/// A window to capture.
+struct Target {
     id: u32,
     frame: Rect,
     size: Size,
-    on_screen: bool,
+    listed_in: WindowSet,
+    route: Route,
 }
 
-impl Default for Camera {
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    KitFirst,
+    /// For a sheet or a file panel, ScreenCaptureKit can return the parent's image scaled to fit, which
+    /// nothing reveals: <https://github.com/trycua/cua/issues/2237>. The tool's image has its true size.
+    ToolFirst,
+    /// The picture is not worth starting a process on every look.
+    KitOnly,
+}
+
+impl Default for Capturer {
     fn default() -> Self {
-        Self { kit: Mutex::default(), screencapture: "/usr/sbin/screencapture".into() }
+        Self::with_tool("/usr/sbin/screencapture".into())
     }
 }
 
-impl Camera {
+impl Capturer {
+    pub fn with_tool(screencapture: PathBuf) -> Self {
+        Self { kit: Mutex::default(), screencapture, bar_failed: Mutex::default() }
+    }
+
     pub fn capture(&self, system: &dyn System, surface: &Surface, budget: &Budget) -> Result<Frame> {
         // ScreenCaptureKit's own idea of the scale is wrong on some arrangements of displays.
         let scene = Scene { displays: system.displays(), ..Scene::default() };
@@ -57,9 +76,15 @@ impl Camera {
         let pixels = if surface.kind == SurfaceKind::MenuBar {
             self.menu_titles(system, surface.bounds, scale, budget)?
         } else {
-            let id = surface.id.try_into().map_err(|_| Stale::Replaced)?;
-            let shot = Shot { id, frame: surface.bounds, size, on_screen: surface.on_screen };
-            self.shoot(system, &shot, budget)?
+            let is_dialog = surface.kind == SurfaceKind::Window && surface.parent.is_some();
+            let target = Target {
+                id: surface.id.try_into().map_err(|_| Stale::Replaced)?,
+                frame: surface.bounds,
+                size,
+                listed_in: if surface.on_screen { WindowSet::OnScreen } else { WindowSet::All },
+                route: if is_dialog { Route::ToolFirst } else { Route::KitFirst },
+            };
+            self.pixels(system, &target, budget)?
         };
         Ok(Frame { size, pixels: Box::new(pixels), has_alpha: true })
     }
@@ -68,69 +93,103 @@ impl Camera {
     fn menu_titles(&self, system: &dyn System, bounds: Rect, scale: f64, budget: &Budget) -> Result<Vec<u8>> {
         let size = pixel_size(bounds, scale)?;
         let mut part = BAR_GREY.repeat(size.width as usize * size.height as usize);
-        if let Some(bar) = WindowRecord::menu_bar_under(system, &WindowRecord::list(system, true), bounds) {
-            let shot =
-                Shot { id: bar.id, frame: bar.bounds, size: pixel_size(bar.bounds, scale)?, on_screen: true };
-            if let Ok(pixels) = self.shoot(system, &shot, budget) {
-                draw_part(&pixels, &shot, bounds, size, &mut part);
+        if self.bar_failed.lock().is_some_and(|at| at.elapsed() < lifetime::CAPTURE_FAILURE) {
+            return Ok(part);
+        }
+        let windows = WindowRecord::list(system, WindowSet::OnScreen);
+        let Some(bar) = WindowRecord::menu_bar_under(system, &windows, bounds) else { return Ok(part) };
+        let target = Target {
+            id: bar.id,
+            frame: bar.bounds,
+            size: pixel_size(bar.bounds, scale)?,
+            listed_in: WindowSet::OnScreen,
+            route: Route::KitOnly,
+        };
+        match self.pixels(system, &target, budget) {
+            Ok(pixels) => draw_part(&pixels, &target, bounds, size, &mut part),
+            Err(error) => {
+                budget.check()?;
+                tracing::debug!(code = ?error.code, "the menu bar cannot be captured: showing it blank");
+                *self.bar_failed.lock() = Some(Instant::now());
             }
         }
-        budget.check().map(|()| part)
+        Ok(part)
     }
 
-    fn shoot(&self, system: &dyn System, shot: &Shot, budget: &Budget) -> Result<Vec<u8>> {
+    /// A picture of another shape is never used: stretched to fit, its pixels would mislead a click.
+    fn pixels(&self, system: &dyn System, target: &Target, budget: &Budget) -> Result<Vec<u8>> {
         let mut kit = budget.poll(|| Ok(self.kit.try_lock()))?;
-        let picture = match kit.screenshot(system, shot, budget) {
-            Ok(picture) if has_shape(picture.source, shot.size) => picture,
-            first => self.by_helper(system, shot, budget).map_err(|error| match first {
-                Err(Failure::Error(USER_DECLINED, _)) => {
-                    let remedy = health::remedy(system, "Screen Recording");
-                    Error::new(Code::PermissionRequired, format!("macOS refused the capture. {remedy}"))
-                }
-                _ => error,
-            })?,
+        if target.route == Route::ToolFirst {
+            match self.by_tool(system, target, &budget.at_most(budget.remaining() / 2)) {
+                Ok(pixels) => return Ok(pixels),
+                Err(error) => tracing::debug!(code = ?error.code, "screencapture failed: using the kit"),
+            }
+        }
+        let refusal = match kit.screenshot(system, target, budget) {
+            Ok(picture) if has_shape(picture.source, target.size) => return Ok(picture.pixels),
+            Ok(_) => Error::from(Stale::Moved),
+            Err(Failure::Error(USER_DECLINED, _)) => {
+                let remedy = Pane::ScreenRecording.remedy(system);
+                Error::new(Code::PermissionRequired, format!("macOS refused the capture. {remedy}"))
+            }
+            Err(_) => Error::failed("The window could not be captured. Look again."),
         };
-        // The window changed size meanwhile. Stretched to fit, its pixels would mislead a click.
-        if has_shape(picture.source, shot.size) { Ok(picture.pixels) } else { Err(Stale::Moved.into()) }
+        tracing::debug!(code = ?refusal.code, reason = ?refusal.reason, "ScreenCaptureKit gave no picture");
+        if target.route != Route::KitFirst {
+            return budget.check().and(Err(refusal));
+        }
+        match self.by_tool(system, target, budget) {
+            Err(_) if refusal.code == Code::PermissionRequired => Err(refusal),
+            result => result,
+        }
     }
 
-    fn by_helper(&self, system: &dyn System, shot: &Shot, budget: &Budget) -> Result<Picture> {
+    fn by_tool(&self, system: &dyn System, target: &Target, budget: &Budget) -> Result<Vec<u8>> {
         budget.check()?;
         let failed = |cause| Error::failed(format!("The window could not be captured: {cause}. Look again."));
         let folder = tempfile::tempdir().map_err(failed)?;
         let file = folder.path().join("window.png");
         let mut command = Command::new(&self.screencapture);
-        // No sound, no shadow, and no attached windows, which would shift the pixels.
-        command.args(["-x", "-o", "-a", "-t", "png", "-l", &shot.id.to_string()]).arg(&file);
-        helper::run(&mut command, budget)?;
+        // These leave out the sound, the shadow, and attached windows, which would shift the pixels.
+        command.args(["-x", "-o", "-a", "-t", "png", "-l", &target.id.to_string()]).arg(&file);
+        tool::run(&mut command, budget)?;
         let png = std::fs::read(&file).map_err(failed)?;
-        system.decode_png(&png, shot.size).ok_or_else(|| failed(std::io::ErrorKind::InvalidData.into()))
+        match system.decode_png(&png, target.size) {
+            Some(picture) if has_shape(picture.source, target.size) => Ok(picture.pixels),
+            Some(_) => Err(Stale::Moved.into()),
+            None => Err(failed(std::io::ErrorKind::InvalidData.into())),
+        }
     }
 }
 
-impl Kit {
-    fn screenshot(&mut self, system: &dyn System, shot: &Shot, budget: &Budget) -> Result<Picture, Failure> {
-        if self.silent_since.is_some_and(|since| since.elapsed() < KIT_REST) {
+impl CaptureKit {
+    fn screenshot(
+        &mut self,
+        system: &dyn System,
+        target: &Target,
+        budget: &Budget,
+    ) -> Result<Picture, Failure> {
+        if self.silent_since.is_some_and(|since| since.elapsed() < lifetime::CAPTURE_FAILURE) {
             return Err(Failure::NoAnswer);
         }
         // Half of the budget is kept for the other route.
-        let wait = KIT_WAIT.min(budget.remaining() / 2);
-        self.ask(system, shot, wait).inspect_err(|failure| {
+        let wait = deadline::CAPTURE_KIT.min(budget.remaining() / 2);
+        self.ask(system, target, wait).inspect_err(|failure| {
             self.windows.clear();
-            if *failure == Failure::NoAnswer && wait == KIT_WAIT {
+            if *failure == Failure::NoAnswer && wait == deadline::CAPTURE_KIT {
                 self.silent_since = Some(Instant::now());
             }
         })
     }
 
-    fn ask(&mut self, system: &dyn System, shot: &Shot, wait: Duration) -> Result<Picture, Failure> {
+    fn ask(&mut self, system: &dyn System, target: &Target, wait: Duration) -> Result<Picture, Failure> {
         let budget = Budget::of(wait);
-        if !self.windows.iter().any(|known| known.id == shot.id && known.frame == shot.frame) {
-            self.windows = system.shareable(shot.on_screen, wait)?;
+        if !self.windows.iter().any(|listed| listed.id == target.id && listed.frame == target.frame) {
+            self.windows = system.shareable(target.listed_in, wait)?;
         }
-        let known = self.windows.iter().find(|known| known.id == shot.id);
-        let known = known.ok_or_else(|| Failure::Error(0, "The window is not offered.".into()))?;
-        system.screenshot(&known.window, shot.size, budget.remaining())
+        let listed = self.windows.iter().find(|listed| listed.id == target.id);
+        let listed = listed.ok_or_else(|| Failure::Error(0, "The window is not offered.".into()))?;
+        system.screenshot(&listed.window, target.size, budget.remaining())
     }
 }
 
@@ -152,12 +211,12 @@ fn has_shape(got: Size, wanted: Size) -> bool {
         .any(|scale| near(got.width, wanted.width, scale) && near(got.height, wanted.height, scale))
 }
 
-/// Draws what lies within `bounds` of a shot's pixels over an image of those bounds.
-fn draw_part(pixels: &[u8], shot: &Shot, bounds: Rect, size: Size, part: &mut [u8]) {
-    let scale = f64::from(shot.size.width) / shot.frame.width;
+/// Draws what lies within `bounds` of a target's pixels over an image of those bounds.
+fn draw_part(pixels: &[u8], target: &Target, bounds: Rect, size: Size, part: &mut [u8]) {
+    let scale = f64::from(target.size.width) / target.frame.width;
     let [left, top] =
-        [bounds.x - shot.frame.x, bounds.y - shot.frame.y].map(|gap| (gap * scale).round() as usize);
-    let rows = pixels.chunks_exact(shot.size.width as usize * 4).skip(top);
+        [bounds.x - target.frame.x, bounds.y - target.frame.y].map(|gap| (gap * scale).round() as usize);
+    let rows = pixels.chunks_exact(target.size.width as usize * 4).skip(top);
     for (from, to) in rows.zip(part.chunks_exact_mut(size.width as usize * 4)) {
         let from = from.get(left * 4..).unwrap_or_default();
         for (over, under) in from.chunks_exact(4).zip(to.chunks_exact_mut(4)) {
@@ -176,20 +235,20 @@ mod tests {
     use super::*;
     use crate::fake::{Fake, budget};
 
-    /// A camera whose `screencapture` is a script that writes its arguments as the image.
-    fn camera(folder: &tempfile::TempDir) -> Camera {
+    /// A capturer whose `screencapture` is a script that writes its arguments as the image.
+    fn capturer(folder: &tempfile::TempDir) -> Capturer {
         let screencapture = folder.path().join("screencapture");
         // Written by another process, so that no test's fork holds it open when it runs.
         let script = r#"printf '#!/bin/sh\necho "$1 $2 $3 $6 $7" >"$8"\n' >"$0"; chmod +x "$0""#;
         assert!(Command::new("/bin/sh").args(["-c", script]).arg(&screencapture).status().unwrap().success());
-        Camera { screencapture, ..Camera::default() }
+        Capturer::with_tool(screencapture)
     }
 
     #[test]
     fn the_size_follows_the_window_s_own_display_and_the_listing_is_kept() {
-        let (fake, camera) = (Fake::editor(), Camera::default());
+        let (fake, capturer) = (Fake::editor(), Capturer::default());
         fake.state().displays.push(Display { id: 2, bounds: Rect::new(0, -1080, 1920, 1080), scale: 1.0 });
-        let size = || camera.capture(&fake, &fake.surface(10), &budget()).unwrap().size;
+        let size = || capturer.capture(&fake, &fake.surface(10), &budget()).unwrap().size;
         assert_eq!([size(), size()], [Size { width: 1200, height: 800 }; 2]);
         assert_eq!((fake.calls("shareable"), fake.calls("screenshot")), (1, 2));
         fake.edit_window(10, |window| window.bounds.y = -900.0);
@@ -200,13 +259,33 @@ mod tests {
     #[test]
     fn a_silent_kit_is_rested_and_the_helper_stands_in() {
         let (fake, folder) = (Fake::editor(), tempfile::tempdir().unwrap());
-        let camera = camera(&folder);
+        let capturer = capturer(&folder);
         fake.state().capture_failure = Some(Failure::NoAnswer);
         for _ in 0..2 {
             assert_eq!(
-                camera.capture(&fake, &fake.surface(10), &budget()).unwrap().pixels.to_vec(),
+                capturer.capture(&fake, &fake.surface(10), &budget()).unwrap().pixels.to_vec(),
                 b"-x -o -a -l 10\n"
             );
+        }
+        assert_eq!(fake.calls("screenshot"), 1);
+    }
+
+    #[test]
+    fn a_sheet_comes_from_the_tool_and_from_the_kit_only_if_that_fails() {
+        let (fake, folder) = (Fake::editor(), tempfile::tempdir().unwrap());
+        fake.sheet(20, 10, [150, 120, 500, 300]);
+        let frame = capturer(&folder).capture(&fake, &fake.surface(20), &budget()).unwrap();
+        assert_eq!((&frame.pixels[..], fake.calls("screenshot")), (&b"-x -o -a -l 20\n"[..], 0));
+        Capturer::with_tool("/usr/bin/false".into()).capture(&fake, &fake.surface(20), &budget()).unwrap();
+        assert_eq!(fake.calls("screenshot"), 1);
+    }
+
+    #[test]
+    fn a_menu_bar_that_refuses_is_blank_and_is_not_asked_on_every_look() {
+        let (fake, capturer) = (Fake::editor(), Capturer::default());
+        fake.state().capture_failure = Some(Failure::Error(0, String::new()));
+        for _ in 0..2 {
+            assert_eq!(capturer.capture(&fake, &fake.menu_bar(), &budget()).unwrap().pixels[..4], BAR_GREY);
         }
         assert_eq!(fake.calls("screenshot"), 1);
     }
@@ -215,9 +294,9 @@ mod tests {
     fn a_denial_by_both_routes_is_a_missing_permission() {
         let fake = Fake::editor();
         fake.state().capture_failure = Some(Failure::Error(USER_DECLINED, String::new()));
-        let camera = Camera { screencapture: "/usr/bin/false".into(), ..Camera::default() };
+        let capturer = Capturer::with_tool("/usr/bin/false".into());
         assert_eq!(
-            camera.capture(&fake, &fake.surface(10), &budget()).unwrap_err().code,
+            capturer.capture(&fake, &fake.surface(10), &budget()).unwrap_err().code,
             Code::PermissionRequired
         );
     }
@@ -225,7 +304,7 @@ mod tests {
     #[test]
     fn the_menu_bar_is_cut_to_the_app_s_own_part() {
         let fake = Fake::editor();
-        let frame = Camera::default().capture(&fake, &fake.menu_bar(), &budget()).unwrap();
+        let frame = Capturer::default().capture(&fake, &fake.menu_bar(), &budget()).unwrap();
         assert_eq!(frame.size, Size { width: 240, height: 48 });
         // The fake's pixels hold their own column.
         assert_eq!((frame.pixels[0], frame.pixels[240 * 4 * 47 + 4]), (80, 81));

@@ -1,37 +1,46 @@
 //! Deskhand's back end for macOS 14 and later.
 //!
-//! Only `sys` touches Apple's frameworks, and only on macOS. It implements the traits of [`raw`]. All
-//! else interprets raw values, and so compiles and is tested on any OS.
+//! [`Mac`] implements the core's platform traits. It works on *raw values*: window dictionaries,
+//! accessibility attributes, event records and pixel buffers. The traits of [`raw`] carry those, and only
+//! `sys`, which implements them, touches Apple's frameworks. So all else compiles and is tested on any OS,
+//! against the synthetic Mac in `fake`.
+//!
+//! `Mac` hands each concern to a module that owns its state:
+//!
+//! | Module | Concern |
+//! |---|---|
+//! | `scene` | Which windows there are, what and whose each is, and where keys and clicks would go |
+//! | `ax` | Reading and changing elements |
+//! | `input`, `listener` | Posting events, and telling the person's from Deskhand's |
+//! | `capture`, `activity`, `windows` | A window's pixels, whether it is still changing, and arranging it |
+//! | `apps`, `session`, `clipboard` | Installed apps, the lock and the permissions, and the pasteboard |
+//!
+//! Every duration is in `timing`, and what is known of particular apps is in `programs`.
 
 mod activity;
 mod apps;
 mod ax;
 mod capture;
 mod clipboard;
-#[cfg(any(test, target_os = "macos"))]
-mod dump;
 #[cfg(test)]
 mod fake;
-mod health;
-mod helper;
 mod input;
 mod listener;
 mod mac;
+mod programs;
 pub mod raw;
 mod scene;
+mod session;
 #[cfg(target_os = "macos")]
 mod sys;
 #[cfg(test)]
 mod tests;
+mod timing;
+mod tool;
+mod window_list;
 mod windows;
 
 pub use mac::Mac;
-
-/// What macOS says of one app and of the windows on screen, for a bug report.
-#[cfg(target_os = "macos")]
-pub fn raw_values(pid: u32) -> Vec<String> {
-    dump::lines(&sys::Native, pid)
-}
 
 /// Runs AppKit's loop on this thread, which must be the main one, and `serve` on another. The process
 /// ends when `serve` returns.
@@ -43,7 +52,7 @@ pub fn run(
     use std::sync::Arc;
 
     if !sys::has_graphic_session() {
-        return serve(Err(health::no_session()));
+        return serve(Err(session::no_session()));
     }
     sys::run_main_loop(move || {
         std::thread::spawn(move || {

@@ -6,48 +6,55 @@ use std::time::Duration;
 use deskhand_core::Budget;
 use deskhand_core::platform::{self, *};
 use deskhand_protocol::keys::Chord;
-use deskhand_protocol::{Error, Page, Permission, Point, Result, Role, WindowId};
+use deskhand_protocol::{Page, Permission, Point, Result, WindowId};
 use parking_lot::Mutex;
 
 use crate::activity::{self, Activity};
-use crate::apps::{self, Apps};
-use crate::ax::{self, Ax};
-use crate::capture::Camera;
+use crate::apps::Apps;
+use crate::ax::{self, Ax, WebApps};
+use crate::capture::Capturer;
 use crate::clipboard::Clipboard;
-use crate::input::{self, Hands};
+use crate::input::{self, InputState};
+use crate::listener::{self, PersonModifiers};
+use crate::programs;
 use crate::raw::System;
-use crate::scene::{self, Desktop};
+use crate::scene::{self, SceneReader};
+use crate::session::{self, Permissions};
+use crate::timing::{deadline, delay};
 use crate::windows::{self, Arranger};
-use crate::{health, listener};
-
-/// Menus of history and bookmarks can run to thousands of entries.
-const MENU_BAR_TIME: Duration = Duration::from_secs(1);
 
 /// A Mac, as the core sees it.
+///
+/// `input` is locked before `scenes`, and no other two locks are held together.
 pub struct Mac {
     system: Arc<dyn System>,
-    desktop: Mutex<Desktop>,
-    hands: Mutex<Hands>,
+    input: Mutex<InputState>,
+    scenes: Mutex<SceneReader>,
     activity: Activity,
-    apps: Apps,
+    apps: Arc<Apps>,
     arranger: Arranger,
-    camera: Camera,
+    capturer: Capturer,
     clipboard: Clipboard,
-    web_apps: ax::WebApps,
+    permissions: Permissions,
+    person_modifiers: PersonModifiers,
+    web_apps: WebApps,
 }
 
 impl Mac {
     pub fn new(system: Arc<dyn System>) -> Self {
+        let apps = Arc::<Apps>::default();
         Self {
-            desktop: Mutex::default(),
-            hands: Mutex::default(),
-            activity: Activity::default(),
-            apps: Apps::default(),
-            arranger: Arranger::default(),
-            camera: Camera::default(),
-            clipboard: Clipboard::new(system.clone()),
-            web_apps: ax::WebApps::default(),
             system,
+            input: Mutex::default(),
+            scenes: Mutex::new(SceneReader::new(apps.clone())),
+            activity: Activity::default(),
+            apps,
+            arranger: Arranger::default(),
+            capturer: Capturer::default(),
+            clipboard: Clipboard::default(),
+            permissions: Permissions::default(),
+            person_modifiers: PersonModifiers::default(),
+            web_apps: WebApps::default(),
         }
     }
 
@@ -55,23 +62,60 @@ impl Mac {
         Platform::from_one(Arc::new(self))
     }
 
-    fn ax<'a>(&'a self, budget: &'a Budget) -> Ax<'a> {
-        Ax::new(&*self.system, budget)
+    /// Does some work with accessibility. If it fails because it was stopped or cancelled, the error says so.
+    fn with_ax<T>(&self, budget: &Budget, work: impl FnOnce(&Ax<'_>) -> Result<T>) -> Result<T> {
+        work(&Ax::new(&*self.system, budget)).or_else(|error| budget.check().and(Err(error)))
     }
 
-    fn root(&self, surface: &Surface) -> Option<Handle> {
-        self.desktop.lock().root(surface)
+    /// The facts of a precondition, as they are now.
+    fn precondition_now(&self, expected: &Precondition, budget: &Budget) -> Result<Precondition> {
+        let scene = self.scene(budget)?;
+        let recipient = match expected.recipient {
+            Some((point, _)) => Some((point, self.recipient(point, &scene, budget)?)),
+            None => None,
+        };
+        Ok(Precondition { scene_serial: scene.serial, focused: scene.focused, grabs: scene.grabs, recipient })
+    }
+
+    /// Reads a surface's tree. The core has checked that it may be read.
+    pub(crate) fn read_tree(
+        &self,
+        surface: &Surface,
+        scope: Scope,
+        budget: &Budget,
+    ) -> Result<Result<Tree, NoTree>> {
+        self.with_ax(budget, |ax| {
+            let root = match scene::wait_for_root(&self.scenes, ax, surface)? {
+                Ok(root) => root,
+                Err(cause) => return Ok(Err(cause)),
+            };
+            let elsewhere = self.scenes.lock().all_roots();
+            let walk = |ax: &Ax<'_>| ax::walk(ax, surface, &root, &elsewhere, scope);
+            if surface.kind != SurfaceKind::MenuBar {
+                return self.web_apps.read_tree(ax, surface, || walk(ax));
+            }
+            if scope.only_menus {
+                return Ok(walk(ax)?.ok_or(NoTree::Unmatched));
+            }
+            // It is read last, and the windows' elements must not be lost for want of it.
+            let tree = self.with_ax(&budget.at_most(deadline::MENU_BAR_TREE), walk).unwrap_or_else(|error| {
+                tracing::debug!(code = ?error.code, "the menu bar's elements were left out");
+                None
+            });
+            Ok(tree.ok_or(NoTree::Unmatched))
+        })
     }
 }
 
 impl Session for Mac {
     fn permissions(&self) -> Result<Vec<Permission>> {
-        health::require_unlocked(&*self.system)?;
-        Ok(health::permissions(&*self.system))
+        // This fails when there is no desktop to have permissions for.
+        session::is_locked(&*self.system)?;
+        Ok(self.permissions.get(&*self.system))
     }
 
     fn is_locked(&self, _: &Budget) -> Result<bool> {
-        health::require_unlocked(&*self.system).map(|()| false)
+        session::is_locked(&*self.system)
     }
 
     fn must_stay_running(&self) -> bool {
@@ -85,23 +129,24 @@ impl platform::Apps for Mac {
     }
 
     fn launch(&self, permit: Permit<Installed>, budget: &Budget) -> Result<()> {
-        apps::launch(&*self.system, &permit.redeem()?, budget).map(drop)
+        self.apps.launch(&*self.system, &permit.redeem()?, budget)
     }
 }
 
 impl Windows for Mac {
     fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
-        health::require_unlocked(&*self.system)?;
-        self.desktop.lock().scene(&self.ax(budget)).map(Arc::new)
+        session::require_unlocked(&*self.system)?;
+        self.with_ax(budget, |ax| self.scenes.lock().scene(ax)).map(Arc::new)
     }
 
     fn recipient(&self, point: Point, scene: &Scene, budget: &Budget) -> Result<Option<WindowId>> {
-        let hit = self.system.window_at(point).map(|id| self.desktop.lock().stands_for(id));
-        Ok(scene::recipient(&self.ax(budget), scene, point, hit))
+        let hit = self.scenes.lock().window_hit(&*self.system, scene, point);
+        self.with_ax(budget, |ax| Ok(hit.recipient(ax, scene, point)))
     }
 
     fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
-        surface.program.app.pid.map_or(Ok(false), |pid| activity::caught_up(&self.ax(budget), pid))
+        let Some(pid) = surface.program.app.pid else { return Ok(false) };
+        self.with_ax(budget, |ax| activity::caught_up(ax, pid))
     }
 
     fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration, _: &Budget) -> Result<u64> {
@@ -110,22 +155,25 @@ impl Windows for Mac {
 
     fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, budget: &Budget) -> Result<Outcome> {
         let (surface, request) = permit.redeem()?;
-        let (ax, root) = (self.ax(budget), self.root(&surface));
-        match request {
+        let root = self.scenes.lock().root(&surface);
+        self.with_ax(budget, |ax| match request {
             WindowRequest::Activate { attempt } => {
-                let menus = surface.program.app.pid.map(|pid| self.desktop.lock().withheld_menus(pid));
-                windows::dismiss(&ax, &menus.unwrap_or_default());
-                windows::activate(&ax, &surface, root, attempt)
+                let menus = surface.program.app.pid.map(|pid| self.scenes.lock().system_menus(pid));
+                windows::close_menus(ax, &menus.unwrap_or_default());
+                let outcome = windows::activate(ax, &surface, root, attempt);
+                // A look follows, and the page then has a head start.
+                self.web_apps.request_tree(ax, &surface);
+                outcome
             }
-            WindowRequest::SetBounds(bounds) => windows::set_bounds(&ax, &surface, root, bounds),
-            WindowRequest::SetState(state) => self.arranger.set_state(&ax, &surface, root, state),
-        }
+            WindowRequest::SetBounds(bounds) => windows::set_bounds(ax, &surface, root, bounds),
+            WindowRequest::SetState(state) => self.arranger.set_state(ax, &surface, root, state),
+        })
     }
 }
 
 impl Capture for Mac {
     fn capture(&self, surface: Readable<'_>, budget: &Budget) -> Result<Frame> {
-        self.camera.capture(&*self.system, &surface, budget)
+        self.capturer.capture(&*self.system, &surface, budget)
     }
 }
 
@@ -139,39 +187,40 @@ impl Input for Mac {
     }
 
     fn send(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
-        let (system, run) = (&*self.system, permit.preview().clone());
-        let redeem = || {
-            let scene = self.scene(budget)?;
-            let recipient = match permit.precondition().recipient {
-                Some((point, _)) => Some((point, self.recipient(point, &scene, budget)?)),
-                None => None,
-            };
-            let now = Precondition {
-                scene_serial: scene.serial,
-                focused: scene.focused,
-                grabs: scene.grabs,
-                recipient,
-            };
-            permit.redeem(&now)?.map(drop).ok_or(deskhand_protocol::Stale::Covered.into())
-        };
-        match run {
-            InputRun::Events { to, events } => {
-                self.clipboard.expect_copy(&to);
-                self.hands.lock().send(system, &events, redeem)
-            }
-            InputRun::Text { text, .. } => self.hands.lock().type_text(system, &text, redeem),
-        }
+        budget.check()?;
+        self.person_modifiers.require_released()?;
+        let run = permit.preview().clone();
+        self.input.lock().send(&*self.system, &run, budget, Check { mac: self, permit, budget })
     }
 
     fn release(&self, held: &[Held]) -> Result<()> {
-        self.hands.lock().release(&*self.system, held)
+        self.input.lock().release(&*self.system, held)
+    }
+}
+
+/// The last check of one run of input.
+struct Check<'a> {
+    mac: &'a Mac,
+    permit: InputPermit,
+    budget: &'a Budget,
+}
+
+impl input::LastCheck for Check<'_> {
+    fn would_pass(&self) -> Result<bool> {
+        let expected = self.permit.precondition();
+        Ok(self.mac.precondition_now(expected, self.budget)? == *expected)
+    }
+
+    fn pass(self) -> Result<bool> {
+        let now = self.mac.precondition_now(self.permit.precondition(), self.budget)?;
+        Ok(self.permit.redeem(&now)?.is_some())
     }
 }
 
 impl Listener for Mac {
     fn listen(&self, stop_key: &Chord, sink: Sink) -> Result<()> {
-        health::prompt_if_missing(&*self.system);
-        listener::listen(&*self.system, stop_key, sink)
+        session::prompt_if_missing(&*self.system);
+        listener::listen(&*self.system, stop_key, self.person_modifiers.clone(), sink)
     }
 
     fn heartbeat(&self, budget: &Budget) -> Result<()> {
@@ -185,54 +234,52 @@ impl platform::Clipboard for Mac {
     }
 
     fn holding(&self, board: Board, _: &Budget) -> Result<Holding> {
-        let source = if board == Board::Clipboard { self.clipboard.source() } else { Source::Empty };
-        Ok(Holding { serial: 0, source })
+        Ok(match board {
+            Board::Clipboard => self.clipboard.holding(&*self.system),
+            Board::Selection => Holding { serial: 0, source: Source::Empty },
+        })
     }
 
-    fn save(&self, _: Board, _: &Budget) -> Result<Content> {
-        Err(Error::failed("The clipboard cannot be copied."))
+    fn save(&self, board: Board, budget: &Budget) -> Result<Content> {
+        match board {
+            Board::Clipboard => self.clipboard.save(&*self.system, budget),
+            Board::Selection => Ok(Content::default()),
+        }
     }
 
-    fn offer(&self, _: Board, _: Offer, _: u64, _: &Budget) -> Result<Option<u64>> {
-        Err(Error::failed("The clipboard cannot be filled."))
+    fn offer(&self, board: Board, offer: Offer, replacing: u64, _: &Budget) -> Result<Option<u64>> {
+        match board {
+            Board::Clipboard => self.clipboard.offer(&*self.system, &offer, replacing),
+            Board::Selection => Ok(Some(0)),
+        }
     }
 
+    /// macOS does not tell of a paste that finds nothing.
     fn empty_pastes(&self) -> u64 {
         0
     }
 
     fn text(&self, budget: &Budget) -> Result<Option<String>> {
-        self.clipboard.text(budget)
+        self.clipboard.text(&*self.system, budget)
     }
 
     fn set_text(&self, permit: Permit<String>, _: &Budget) -> Result<()> {
-        self.clipboard.set(&permit.redeem()?).map(drop)
+        self.clipboard.set_text(&*self.system, permit.redeem()?)
     }
 }
 
 impl Accessibility for Mac {
     fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
-        let ax = self.ax(budget);
-        let Some(root) = scene::insist_on_root(&self.desktop, &ax, &surface)? else {
-            return Ok(Err(NoTree::NotOffered));
-        };
-        let elsewhere = self.desktop.lock().all_roots();
-        let tree = if surface.kind == SurfaceKind::MenuBar && !scope.only_menus {
-            // It is read last, and the windows' elements must not be lost for want of it.
-            let budget = budget.at_most(MENU_BAR_TIME);
-            ax::walk(&self.ax(&budget), &surface, &root, &elsewhere, scope).unwrap_or_default()
-        } else {
-            self.web_apps.with_tree(&ax, &surface, || ax::walk(&ax, &surface, &root, &elsewhere, scope))?
-        };
-        Ok(tree.ok_or(NoTree::NotOffered))
+        self.read_tree(&surface, scope, budget)
     }
 
     fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
-        nodes.iter().map(|node| ax::node(&self.ax(budget), &surface, node)).collect()
+        self.with_ax(budget, |ax| nodes.iter().map(|node| ax::node(ax, &surface, node)).collect())
     }
 
-    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
-        Ok(None)
+    fn focused(&self, surface: Readable<'_>, budget: &Budget) -> Result<Option<Node>> {
+        let Some(root) = self.scenes.lock().root(&surface) else { return Ok(None) };
+        self.with_ax(budget, |ax| ax::focused(ax, &surface, &root))
     }
 
     fn text(
@@ -243,7 +290,7 @@ impl Accessibility for Mac {
         count: usize,
         budget: &Budget,
     ) -> Result<Page> {
-        ax::page(&self.ax(budget), node, offset, count)
+        self.with_ax(budget, |ax| ax::page(ax, node, offset, count))
     }
 
     fn hit_test(
@@ -253,17 +300,24 @@ impl Accessibility for Mac {
         point: Point,
         budget: &Budget,
     ) -> Result<Option<Hit>> {
-        let is_covered = ax::is_covered(&self.ax(budget), &surface, target, point).unwrap_or(false);
-        Ok(is_covered.then(|| Hit::Other(vec![Role::Generic])))
+        self.with_ax(budget, |ax| match ax::hit_test(ax, &surface, target, point) {
+            Err(fault) if fault.is_lasting() => Err(fault.into()),
+            result => Ok(ax::optional("a page's hit test", result).flatten()),
+        })
     }
 
-    fn traits(&self, _: &Surface, _: &Budget) -> AppTraits {
-        AppTraits::default()
+    fn traits(&self, surface: &Surface, _: &Budget) -> AppTraits {
+        let is_browser = programs::is_browser(&surface.program);
+        AppTraits {
+            button_arming: if is_browser { delay::BROWSER_BUTTON_ARMING } else { Duration::ZERO },
+            dialog_delay: delay::DIALOG,
+            completes_cell_entries: programs::is_spreadsheet(&surface.program),
+            ..AppTraits::default()
+        }
     }
 
     fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome> {
         let ElementRequest { surface, node, op } = permit.redeem()?;
-        self.clipboard.expect_copy(&surface);
-        ax::apply(&self.ax(budget), &surface, &node, &op)
+        self.with_ax(budget, |ax| ax::apply(ax, &surface, &node, &op))
     }
 }

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use deskhand_core::platform::{Display, Handle};
 use deskhand_protocol::{Point, Rect, Size};
+use serde::{Deserialize, Serialize};
 
 pub trait System: Workspace + Screen + Accessibility + Input + Pasteboard + Send + Sync {}
 
 impl<T: Workspace + Screen + Accessibility + Input + Pasteboard + Send + Sync> System for T {}
 
 /// A Core Foundation value.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     /// Null, an error in one slot of a batch, or a type that nothing here reads.
     #[default]
@@ -26,7 +27,7 @@ pub enum Value {
     Size(f64, f64),
     /// Start and length; for text, in UTF-16 units.
     Range(usize, usize),
-    Element(Handle),
+    Element(#[serde(with = "numbered")] Handle),
     List(Vec<Value>),
     Dictionary(Vec<(String, Value)>),
 }
@@ -74,7 +75,7 @@ impl Value {
 }
 
 /// How a call with a completion handler failed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Failure {
     NoAnswer,
     /// An `NSError`'s code and description.
@@ -82,28 +83,38 @@ pub enum Failure {
 }
 
 /// What macOS says that this process may do. Each answer can be out of date.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Access {
     pub accessibility: bool,
     pub post_events: bool,
+    pub listen_to_events: bool,
     pub screen: bool,
 }
 
+/// The permissions to ask the person for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Missing {
+    AccessibilityOrScreen,
+    InputMonitoring,
+}
+
 /// An app as Launch Services knows it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
-    /// In the user's language.
+    /// In the person's language.
     pub name: Option<String>,
     pub id: Option<String>,
     pub path: Option<PathBuf>,
 }
 
 pub trait Workspace {
+    /// The version and build of macOS.
+    fn os_version(&self) -> String;
     /// `CGSessionCopyCurrentDictionary`.
     fn session(&self) -> Value;
     fn access(&self) -> Access;
     /// Shows the system's prompts, which also enter the program in System Settings.
-    fn request_access(&self);
+    fn request_access(&self, missing: Missing);
     /// `None` for another user's process, too.
     fn start_time(&self, pid: u32) -> Option<u64>;
     fn executable(&self, pid: u32) -> Option<PathBuf>;
@@ -121,19 +132,28 @@ pub trait Workspace {
 }
 
 /// A window that ScreenCaptureKit offers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shareable {
     pub id: u32,
     pub frame: Rect,
+    #[serde(with = "numbered")]
     pub window: Handle,
 }
 
 /// An image, drawn at the size that was asked for as premultiplied sRGB BGRA without padding.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Picture {
-    /// The size of what it shows, in points or in pixels.
+    /// The size of what it shows: the image's own in pixels, or the content's in points where the image
+    /// was scaled to fit.
     pub source: Size,
+    #[serde(skip)]
     pub pixels: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum WindowSet {
+    OnScreen,
+    All,
 }
 
 pub trait Screen {
@@ -141,16 +161,16 @@ pub trait Screen {
     /// Each display without its menu bar and the Dock.
     fn work_areas(&self) -> Vec<Rect>;
     /// Window dictionaries. Only those of the windows on screen are front to back.
-    fn windows(&self, on_screen_only: bool) -> Value;
+    fn windows(&self, set: WindowSet) -> Value;
     /// The window that the window server would give a click to.
     fn window_at(&self, point: Point) -> Option<u32>;
-    fn shareable(&self, on_screen_only: bool, wait: Duration) -> Result<Vec<Shareable>, Failure>;
+    fn shareable(&self, set: WindowSet, wait: Duration) -> Result<Vec<Shareable>, Failure>;
     fn screenshot(&self, window: &Handle, size: Size, wait: Duration) -> Result<Picture, Failure>;
     fn decode_png(&self, png: &[u8], size: Size) -> Option<Picture>;
 }
 
 /// One message to an app.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Request<'a> {
     Attribute(&'a str),
     /// Answered by a list with one slot for each name.
@@ -183,14 +203,16 @@ pub trait Accessibility {
 }
 
 /// An event to post. `kind` is a `CGEventType` and `flags` are `CGEventFlags`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outgoing {
     pub kind: u32,
     pub flags: u64,
     pub detail: Detail,
+    /// How long to wait after the event before it.
+    pub pause: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Detail {
     Mouse {
         at: Point,
@@ -207,7 +229,7 @@ pub enum Detail {
 }
 
 /// What one key types. Dead keys have no entry.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Keycap {
     pub code: u16,
     /// Carbon's modifier bits.
@@ -215,26 +237,29 @@ pub struct Keycap {
     pub character: char,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layouts {
     /// Empty when the input source has no layout data.
     pub current: Vec<Keycap>,
     pub ascii: Vec<Keycap>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Heard {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Incoming {
+    /// The stop key, as Carbon reports it.
     HotKey,
+    /// An event that the tap saw. `tag` and `pid` tell who posted it; both are zero for hardware.
     Event { kind: u32, code: u16, flags: u64, moved: bool, tag: i64, pid: i64 },
 }
 
-pub type Hearer = Arc<dyn Fn(Heard) + Send + Sync>;
+pub type IncomingHandler = Arc<dyn Fn(Incoming) + Send + Sync>;
 
 /// A method that returns `None` needs the main thread, which did not answer.
 pub trait Input {
     fn pointer(&self) -> Option<Point>;
-    /// Posts all of the events, each marked with the tag, or none.
-    fn post(&self, events: &[Record], tag: i64) -> bool;
+    /// Creates all of the events, each marked with the tag, and then posts them. It posts none if one
+    /// cannot be created.
+    fn post(&self, events: &[Outgoing], tag: i64) -> bool;
     /// How many events of a type the session has seen. It wraps.
     fn event_count(&self, kind: u32) -> u32;
     /// Every key under each of the sets of Carbon modifiers.
@@ -244,21 +269,71 @@ pub trait Input {
     fn resume_input_method(&self);
     /// `CopySymbolicHotKeys`.
     fn system_hot_keys(&self) -> Option<Value>;
-    fn set_hearer(&self, hearer: Hearer);
+    fn set_incoming_handler(&self, handler: IncomingHandler);
     /// Replaces the hot key. Returns an `OSStatus`.
     fn register_hot_key(&self, code: u16, modifiers: u32) -> Option<i32>;
     /// Replaces the event tap by one for this mask of event types.
     fn start_tap(&self, mask: u64) -> bool;
+    /// The event types that macOS really gives to this process's tap, if it says.
+    fn tap_mask(&self) -> Option<u64>;
     /// Whether the tap's thread answers in time, and the tap is on.
     fn tap_answers(&self, wait: Duration) -> bool;
     fn main_answers(&self, wait: Duration) -> bool;
 }
 
+/// One thing on the pasteboard, in each of its types. A type has no bytes if its app did not supply them.
+pub type PasteboardItem = Vec<(String, Option<Vec<u8>>)>;
+
+/// `NSPasteboardAccessBehavior`: what happens when this process reads what another has copied.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum PasteAccess {
+    /// macOS has never asked the person, or is too old to ask.
+    #[default]
+    Undecided,
+    Ask,
+    Allowed,
+    Denied,
+}
+
+/// Whether Universal Clipboard may pass content on to the person's other devices.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Reach {
+    ThisMac,
+    AllDevices,
+}
+
 pub trait Pasteboard {
     fn change_count(&self) -> isize;
+    fn paste_access(&self) -> PasteAccess;
+    /// This reads no content, so it never raises the system's alert about pasting.
     fn pasteboard_types(&self) -> Option<Vec<String>>;
-    /// The app that copied may have to supply the text, and may never do so.
+    /// The app that copied may have to supply the content, and may never do so.
+    fn pasteboard_items(&self, wait: Duration) -> Result<Vec<PasteboardItem>, Failure>;
     fn pasteboard_text(&self, wait: Duration) -> Result<Option<String>, Failure>;
-    /// Returns the new change count.
-    fn set_pasteboard_text(&self, text: &str) -> Option<isize>;
+    /// Replaces the content and returns the new change count. If the count is no longer `replacing`, it
+    /// changes nothing and returns `None`.
+    fn fill_pasteboard(
+        &self,
+        items: &[PasteboardItem],
+        reach: Reach,
+        replacing: Option<isize>,
+    ) -> Result<Option<isize>, Failure>;
+}
+
+/// A native reference means nothing outside its process, so a recording gives each a number.
+pub mod numbered {
+    use deskhand_core::platform::Handle;
+    use serde::ser::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    pub struct Number(pub usize);
+
+    pub fn serialize<S: Serializer>(handle: &Handle, out: S) -> Result<S::Ok, S::Error> {
+        handle.get::<Number>().ok_or_else(|| S::Error::custom("the handle has no number"))?.serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Handle, D::Error> {
+        Number::deserialize(input).map(Handle::new)
+    }
 }

@@ -13,7 +13,7 @@ use crate::Mac;
 use crate::ax::names::{action, attribute, role};
 use crate::fake::{ACTIONS, EDITOR, Fake, budget, rect, text};
 use crate::input::kind;
-use crate::raw::{Bundle, Detail, Heard, Keycap, Value};
+use crate::raw::{Bundle, Detail, Incoming, Keycap, Value};
 
 const VAULT: u32 = 5_000_010;
 
@@ -112,10 +112,10 @@ fn nothing_is_posted_when_the_desktop_has_changed() {
     assert_eq!(refusal(&|fake| fake.state().session = Value::Missing, click()).0, Code::Disabled);
     assert_eq!(refusal(&|fake| fake.state().access.post_events = false, click()).0, Code::PermissionRequired);
     assert_eq!(refusal(&|_| (), keys("cmd+tab")).0, Code::UnsupportedKey);
-    assert_eq!(refusal(&|fake| fake.copy(&["public.utf8-plain-text"]), keys("mod+v")).0, Code::AppBlocked);
+    assert_eq!(refusal(&|fake| fake.copy("secret"), keys("mod+v")).0, Code::AppBlocked);
     let stop = |fake: &Fake| {
-        let hearer = fake.state().hearer.clone();
-        hearer.unwrap()(Heard::HotKey);
+        let handler = fake.state().handler.clone();
+        handler.unwrap()(Incoming::HotKey);
     };
     assert_eq!(refusal(&stop, click()).0, Code::Suspended);
 }

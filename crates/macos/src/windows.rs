@@ -1,55 +1,65 @@
 //! Raising, moving and closing windows.
 
+use deskhand_core::Budget;
 use deskhand_core::platform::{Handle, Outcome, Surface, SurfaceKind};
 use deskhand_protocol::{Error, Point, Rect, Result, WindowId, WindowState};
 use parking_lot::Mutex;
 
 use crate::ax::names::{action, attribute, role};
-use crate::ax::{Ax, Fault, outcome};
+use crate::ax::{Ax, Fault, optional, outcome};
+use crate::input::main_thread_silent;
 use crate::raw::Value;
+use crate::timing::deadline;
 
-/// Activation is only a request, so each attempt asks harder. The core checks what came of it.
+/// Activation is only a request from macOS 14 on, so each attempt uses stronger means. The core checks
+/// what came of it.
 pub fn activate(ax: &Ax<'_>, surface: &Surface, root: Option<Handle>, attempt: u32) -> Result<Outcome> {
     let pid = pid(surface)?;
-    if let Some(window) = root.filter(|_| surface.kind == SurfaceKind::Window) {
+    if let Some(window) = root
+        && surface.kind == SurfaceKind::Window
+    {
         // A window that does not answer may still come forward with its app.
-        let _ = raise(ax, window);
+        optional("raising a window", raise(ax, &window));
     }
-    ax.system.activate(pid, ax.system.frontmost().filter(|_| attempt % 2 == 1));
+    if ax.budget.check().is_err() {
+        return Ok(Outcome::Uncertain);
+    }
+    let in_the_name_of = if attempt % 2 == 1 { ax.system.frontmost() } else { None };
+    ax.system.activate(pid, in_the_name_of);
     if attempt > 0 {
         // This raises all of the app's windows, so it is not the first thing to try.
-        let _ = ax.set(&ax.system.application(pid), attribute::FRONTMOST, Value::Bool(true));
+        let app = ax.system.application(pid);
+        optional("making an app frontmost", ax.set(&app, attribute::FRONTMOST, Value::Bool(true)));
     }
     Ok(Outcome::Done)
 }
 
 /// An app whose Apple menu or Services is open cannot be given the focus, and no input may reach those menus.
-pub fn dismiss(ax: &Ax<'_>, menus: &[Handle]) {
+pub fn close_menus(ax: &Ax<'_>, menus: &[Handle]) {
     for menu in menus {
-        let _ = ax.perform(menu, action::CANCEL);
+        optional("closing a system menu", ax.perform(menu, action::CANCEL));
     }
 }
 
-fn raise(ax: &Ax<'_>, window: Handle) -> Result<(), Fault> {
-    let [own_role, parent] = ax.read(&window, [attribute::ROLE, attribute::PARENT])?;
-    let window = parent.element().filter(|_| own_role.text() == role::SHEET).unwrap_or(&window);
-    turn_off(ax, window, attribute::MINIMIZED)?;
+fn raise(ax: &Ax<'_>, element: &Handle) -> Result<(), Fault> {
+    let [own_role, parent] = ax.read(element, [attribute::ROLE, attribute::PARENT])?;
+    let window = match parent.element() {
+        Some(parent) if own_role.text() == role::SHEET => parent,
+        _ => element,
+    };
+    if ax.get(window, attribute::MINIMIZED)?.is_true() {
+        ax.set(window, attribute::MINIMIZED, Value::Bool(false))?;
+    }
     // A panel cannot be the main window, and can be raised all the same.
-    let _ = ax.set(window, attribute::MAIN, Value::Bool(true));
+    optional("making a window the main one", ax.set(window, attribute::MAIN, Value::Bool(true)));
     ax.perform(window, action::RAISE)
-}
-
-/// Returns whether it was on.
-fn turn_off(ax: &Ax<'_>, element: &Handle, name: &str) -> Result<bool, Fault> {
-    let on = ax.get(element, name)?.is_true();
-    if on { ax.set(element, name, Value::Bool(false)).map(|()| true) } else { Ok(false) }
 }
 
 fn pid(surface: &Surface) -> Result<u32> {
     surface.program.app.pid.ok_or_else(|| Error::failed("The window's app is not known."))
 }
 
-fn reachable(root: Option<Handle>) -> Result<Handle> {
+fn require_root(root: Option<Handle>) -> Result<Handle> {
     root.ok_or_else(|| {
         Error::failed("The app does not offer this window to accessibility, so it cannot be arranged.")
     })
@@ -64,21 +74,31 @@ fn arranged(result: Result<(), Fault>, verb: &str) -> Result<Outcome> {
 }
 
 pub fn set_bounds(ax: &Ax<'_>, surface: &Surface, root: Option<Handle>, bounds: Rect) -> Result<Outcome> {
-    let (window, app) = (reachable(root)?, ax.system.application(pid(surface)?));
+    let (window, app) = (require_root(root)?, ax.system.application(pid(surface)?));
     // While this is on, the app animates each step and drops the next.
-    let enhanced = ax.get(&app, attribute::ENHANCED_INTERFACE)?.is_true();
-    if enhanced {
-        let _ = ax.set(&app, attribute::ENHANCED_INTERFACE, Value::Bool(false));
+    let is_enhanced = ax.get(&app, attribute::ENHANCED_INTERFACE)?.is_true();
+    if is_enhanced {
+        optional("ending animations", ax.set(&app, attribute::ENHANCED_INTERFACE, Value::Bool(false)));
     }
     // The size is limited by the display that the window is on, and the position by the size.
     let resize = || ax.set(&window, attribute::SIZE, Value::Size(bounds.width, bounds.height));
-    let resized = resize();
-    let moved = ax.set(&window, attribute::POSITION, Value::Point(Point::new(bounds.x, bounds.y)));
-    let _ = resize();
-    if enhanced {
-        let _ = ax.set(&app, attribute::ENHANCED_INTERFACE, Value::Bool(true));
+    let position = Value::Point(Point::new(bounds.x, bounds.y));
+    let steps = [resize(), ax.set(&window, attribute::POSITION, position), resize()];
+    if is_enhanced {
+        let budget = Budget::of(deadline::RESTORING);
+        let restored =
+            Ax::new(ax.system, &budget).set(&app, attribute::ENHANCED_INTERFACE, Value::Bool(true));
+        optional("restoring the enhanced interface", restored);
     }
-    arranged(moved.or(resized), "moved or resized")
+    let outcomes = steps.map(outcome);
+    let was_interrupted = outcomes.iter().any(Result::is_err);
+    if outcomes.contains(&Ok(Outcome::Uncertain)) {
+        Ok(Outcome::Uncertain)
+    } else if outcomes.contains(&Ok(Outcome::Done)) {
+        Ok(if was_interrupted { Outcome::Uncertain } else { Outcome::Done })
+    } else {
+        arranged(steps[0], "moved or resized")
+    }
 }
 
 /// The green button means full screen, on a Space of its own, and zoom means what each app likes. So
@@ -86,7 +106,7 @@ pub fn set_bounds(ax: &Ax<'_>, surface: &Surface, root: Option<Handle>, bounds: 
 #[derive(Default)]
 pub struct Arranger {
     /// The windows last maximised, with the bounds that they had.
-    restore: Mutex<Vec<(WindowId, Rect)>>,
+    earlier_bounds: Mutex<Vec<(WindowId, Rect)>>,
 }
 
 impl Arranger {
@@ -99,54 +119,71 @@ impl Arranger {
         root: Option<Handle>,
         state: WindowState,
     ) -> Result<Outcome> {
-        let window = reachable(root)?;
+        let window = require_root(root)?;
         match state {
-            WindowState::Closed => arranged(close(ax, &window), "closed"),
+            WindowState::Closed => close(ax, &window),
             WindowState::Minimized => {
                 arranged(ax.set(&window, attribute::MINIMIZED, Value::Bool(true)), "minimized")
             }
-            WindowState::Maximized => {
-                let area = work_area(ax, surface)?;
-                turn_off(ax, &window, attribute::MINIMIZED)?;
-                if !fills(surface.bounds, area) {
-                    let mut restore = self.restore.lock();
-                    restore.insert(0, (surface.id, surface.bounds));
-                    restore.truncate(Self::REMEMBERED);
-                }
-                set_bounds(ax, surface, Some(window), area)
+            WindowState::Maximized => self.maximize(ax, surface, window),
+            WindowState::Normal => self.restore(ax, surface, window),
+        }
+    }
+
+    fn maximize(&self, ax: &Ax<'_>, surface: &Surface, window: Handle) -> Result<Outcome> {
+        let area = work_area(ax, surface)?;
+        let was_minimized = ax.get(&window, attribute::MINIMIZED)?.is_true();
+        if was_minimized {
+            arranged(ax.set(&window, attribute::MINIMIZED, Value::Bool(false)), "restored")?;
+        }
+        if !fills(surface.bounds, area) {
+            let mut earlier = self.earlier_bounds.lock();
+            earlier.insert(0, (surface.id, surface.bounds));
+            earlier.truncate(Self::REMEMBERED);
+        }
+        match set_bounds(ax, surface, Some(window), area) {
+            // An error would say that nothing had changed.
+            Err(_) if was_minimized => Ok(Outcome::Uncertain),
+            result => result,
+        }
+    }
+
+    fn restore(&self, ax: &Ax<'_>, surface: &Surface, window: Handle) -> Result<Outcome> {
+        for state in [attribute::MINIMIZED, attribute::FULL_SCREEN] {
+            if ax.get(&window, state)?.is_true() {
+                return arranged(ax.set(&window, state, Value::Bool(false)), "restored");
             }
-            WindowState::Normal => {
-                if turn_off(ax, &window, attribute::MINIMIZED)?
-                    || turn_off(ax, &window, attribute::FULL_SCREEN)?
-                {
-                    return Ok(Outcome::Done);
-                }
-                let earlier =
-                    self.restore.lock().iter().find(|(id, _)| *id == surface.id).map(|(_, bounds)| *bounds);
-                match earlier {
-                    Some(bounds) if fills(surface.bounds, work_area(ax, surface)?) => {
-                        set_bounds(ax, surface, Some(window), bounds)
-                    }
-                    _ => Ok(Outcome::Done),
-                }
+        }
+        let earlier = self.earlier_bounds.lock().iter().find(|(id, _)| *id == surface.id).copied();
+        match earlier {
+            Some((_, bounds)) if fills(surface.bounds, work_area(ax, surface)?) => {
+                set_bounds(ax, surface, Some(window), bounds)
             }
+            _ => Ok(Outcome::Done),
         }
     }
 }
 
 /// A sheet has no close button, but may have Cancel.
-fn close(ax: &Ax<'_>, window: &Handle) -> Result<(), Fault> {
+fn close(ax: &Ax<'_>, window: &Handle) -> Result<Outcome> {
     let buttons = ax.read(window, [attribute::CLOSE_BUTTON, attribute::CANCEL_BUTTON])?;
-    ax.perform(buttons.iter().find_map(Value::element).ok_or(Fault::Unsupported)?, action::PRESS)
+    let Some(button) = buttons.iter().find_map(Value::element) else {
+        return arranged(Err(Fault::Unsupported), "closed");
+    };
+    match ax.perform(button, action::PRESS) {
+        // The button can be gone, with its window, before it has answered.
+        Err(Fault::Gone) => Ok(Outcome::Uncertain),
+        result => arranged(result, "closed"),
+    }
 }
 
 fn work_area(ax: &Ax<'_>, surface: &Surface) -> Result<Rect> {
     let share = |area: &Rect| area.intersection(&surface.bounds).map_or(0.0, |part| part.area());
     let most = ax.system.work_areas().into_iter().rev().max_by(|a, b| share(a).total_cmp(&share(b)));
-    most.ok_or_else(crate::input::main_thread_silent)
+    most.ok_or_else(main_thread_silent)
 }
 
-/// A terminal keeps to whole rows and columns.
+/// A terminal keeps to whole rows and columns, so it never fills an area exactly.
 fn fills(bounds: Rect, area: Rect) -> bool {
     bounds.area() > area.area() * 0.95
 }

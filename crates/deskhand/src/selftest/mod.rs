@@ -11,7 +11,7 @@ use std::time::Instant;
 use deskhand::{Session, View, action};
 use deskhand_protocol::text::{self, excerpt, printable};
 use deskhand_protocol::{Action, Error, Result, Selector};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::cli::print;
 use crate::trial::{self, FILE, ON_MAC};
@@ -68,7 +68,7 @@ impl Trial {
         ))?;
         let (stem, last) = (self.out.join(name.replace(' ', "-")), self.last.take());
         let seen = last.as_ref().map(|view| &view.observation);
-        let raw = json!({ "ok": result.is_ok(), "detail": detail, "observation": seen, "native": native_values(last.as_ref()) });
+        let raw = json!({ "ok": result.is_ok(), "detail": detail, "observation": seen });
         trial::write(&stem.with_extension("json"), format!("{raw:#}\n").as_bytes())?;
         last.and_then(|view| view.png)
             .iter()
@@ -110,15 +110,4 @@ impl Trial {
     fn quit(&self) -> Result<()> {
         if ON_MAC { self.act(|_| Ok(action::keypress(&["mod+q"]))) } else { Ok(()) }
     }
-}
-
-/// What macOS itself says of the app in a view.
-#[cfg(target_os = "macos")]
-fn native_values(view: Option<&View>) -> Value {
-    json!(view.and_then(|view| view.observation.window.app.pid).map(deskhand_macos::raw_values))
-}
-
-#[cfg(not(target_os = "macos"))]
-fn native_values(_: Option<&View>) -> Value {
-    Value::Null
 }

@@ -1,18 +1,15 @@
 //! Changing an element through accessibility.
 
-use std::time::Duration;
-
+use deskhand_core::Budget;
+use deskhand_core::platform::rules::{find_option, no_such_action, no_such_entry};
 use deskhand_core::platform::{Handle, NodeOp, Outcome, Surface};
-use deskhand_protocol::text::{excerpt, quote};
 use deskhand_protocol::{Error, Rect, Result, Role, fold};
 
+use super::ask::{Ax, Fault, MAX_DEPTH, optional, outcome};
 use super::describe::{Outline, outline};
 use super::names::{action, attribute, role};
-use super::{Ax, Fault, MAX_DEPTH, outcome};
 use crate::raw::{Request, Value};
-
-/// A button that opens a menu answers only when the menu closes, so it is not waited for.
-const MENU_WAIT: Duration = Duration::from_millis(100);
+use crate::timing::deadline;
 
 pub fn apply(ax: &Ax<'_>, surface: &Surface, element: &Handle, op: &NodeOp) -> Result<Outcome> {
     let outline = outline(ax, surface, element)?;
@@ -23,12 +20,18 @@ pub fn apply(ax: &Ax<'_>, surface: &Surface, element: &Handle, op: &NodeOp) -> R
             choose(ax, element, name)
         }
         NodeOp::Choose(_) => Ok(Outcome::Declined),
+        NodeOp::SetText(_) if outline.has_segments() => Err(Error::invalid(
+            "A date or a time is set in parts here. Use set_value on each spinbutton in it, or click the first \
+             and type the digits.",
+        )),
         // A page's scripts may never see a value that was written this way, though it reads back.
         NodeOp::SetText(_) if outline.in_web_page || outline.node.role == Role::Terminal => {
             Ok(Outcome::Declined)
         }
         NodeOp::SetText(text) => set_text(ax, element, text),
         NodeOp::SetNumber(number) => set(attribute::VALUE, Value::Number(*number)),
+        // A page is sure to get its `change` event only from a click on the option.
+        NodeOp::Select if outline.may_be_option() => Ok(Outcome::Declined),
         NodeOp::Select if matches!(outline.node.role, Role::MenuItem | Role::Tab | Role::Radio) => {
             press(ax, &outline, None)
         }
@@ -44,11 +47,7 @@ pub fn apply(ax: &Ax<'_>, surface: &Surface, element: &Handle, op: &NodeOp) -> R
 
 /// Apps accept a value for an attribute that cannot be set, and do nothing.
 fn set_if_settable(ax: &Ax<'_>, element: &Handle, name: &str, value: Value) -> Result<Outcome> {
-    match ax.ask(element, Request::IsSettable(name)) {
-        Ok(settable) if settable.is_true() => outcome(ax.set(element, name, value)),
-        Ok(_) | Err(Fault::Unsupported) => Ok(Outcome::Declined),
-        Err(fault) => Err(fault.into()),
-    }
+    if ax.is_settable(element, name)? { outcome(ax.set(element, name, value)) } else { Ok(Outcome::Declined) }
 }
 
 /// `AXShowMenu` is `showmenu`. An app's own actions come as several lines, of which the first is the name.
@@ -68,15 +67,15 @@ fn press(ax: &Ax<'_>, outline: &Outline, name: Option<&str>) -> Result<Outcome> 
     };
     let chosen = match name {
         Some(name) => Some(find(name).ok_or_else(|| {
-            let known: Vec<_> = actions.list().iter().map(|own| quote(&action_name(own.text()))).collect();
-            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-            Error::invalid(format!("The element has no action {}. It has: {known}.", quote(name)))
+            let offered: Vec<_> = actions.list().iter().map(|own| action_name(own.text())).collect();
+            no_such_action(name, &offered.iter().map(String::as_str).collect::<Vec<_>>())
         })?),
         None => find(action::PRESS).or_else(|| find(action::PICK)),
     };
     let Some(chosen) = chosen else { return Ok(Outcome::Declined) };
     let opens_menu = [role::POP_UP_BUTTON, role::MENU_BUTTON].contains(&outline.ax_role.as_str());
-    let ax = if opens_menu || chosen == action::SHOW_MENU { ax.within(MENU_WAIT) } else { *ax };
+    let ax =
+        if opens_menu || chosen == action::SHOW_MENU { ax.within(deadline::MENU_BUTTON_PRESS) } else { *ax };
     match ax.perform(element, chosen) {
         // The element has just offered this action, so a failure may come of its effect, such as closing.
         // To call that a refusal would have the core click as well.
@@ -97,8 +96,10 @@ fn set_text(ax: &Ax<'_>, element: &Handle, text: &str) -> Result<Outcome> {
         outcome => Ok(outcome),
     });
     // This also ends the editing, which is when most fields commit.
-    if let Some(previous) = had_focus.filter(|_| borrows_focus) {
-        let _ = ax.set(&previous, attribute::FOCUSED, Value::Bool(true));
+    if let Some(previous) = had_focus
+        && borrows_focus
+    {
+        optional("giving the focus back", ax.set(&previous, attribute::FOCUSED, Value::Bool(true)));
     }
     replaced
 }
@@ -117,30 +118,35 @@ fn replace_selection(ax: &Ax<'_>, element: &Handle, text: &str) -> Result<Outcom
 
 /// A pop-up button has entries only while its menu is open.
 fn choose(ax: &Ax<'_>, button: &Handle, wanted: &str) -> Result<Outcome> {
-    if outcome(ax.within(MENU_WAIT).perform(button, action::PRESS))? == Outcome::Declined {
+    if outcome(ax.within(deadline::MENU_BUTTON_PRESS).perform(button, action::PRESS))? == Outcome::Declined {
         return Ok(Outcome::Declined);
     }
     let children = |element: &Handle| ax.get(element, attribute::CHILDREN).unwrap_or_default().elements();
     let is_menu = |child: &Handle| ax.get(child, attribute::ROLE).is_ok_and(|own| own.text() == role::MENU);
     let opened =
-        ax.budget.at_most(Duration::from_secs(1)).poll(|| Ok(children(button).into_iter().find(is_menu)));
-    let Ok(menu) = opened else { return Ok(Outcome::Uncertain) };
-    let mut titles = Vec::new();
+        ax.budget.poll_for(deadline::MENU_OPENING, || Ok(children(button).into_iter().find(is_menu)));
+    let Ok(Some(menu)) = opened else { return Ok(Outcome::Uncertain) };
+    let mut entries = Vec::new();
     for entry in children(&menu) {
         let title = ax.get(&entry, attribute::TITLE).unwrap_or_default();
-        if fold(title.text()) == fold(wanted) {
-            return Ok(ax.perform(&entry, action::PRESS).map_or(Outcome::Uncertain, |()| Outcome::Done));
+        if !title.text().is_empty() {
+            entries.push((entry, title));
         }
-        titles.extend((!title.text().is_empty() && titles.len() < 40).then(|| excerpt(title.text(), 60)));
     }
-    if ax.perform(&menu, action::CANCEL).is_err() {
+    let titles: Vec<_> = entries.iter().map(|(_, title)| title.text()).collect();
+    if let Some(index) = find_option(&titles, wanted)
+        && ax.budget.check().is_ok()
+    {
+        return Ok(ax
+            .perform(&entries[index].0, action::PRESS)
+            .map_or(Outcome::Uncertain, |()| Outcome::Done));
+    }
+    // The menu is closed after a stop too, as keys are released.
+    let closing = Budget::of(deadline::RESTORING);
+    if Ax::new(ax.system, &closing).perform(&menu, action::CANCEL).is_err() {
         return Ok(Outcome::Uncertain);
     }
-    Err(Error::invalid(format!(
-        "There is no option {}. There are: {}.",
-        excerpt(wanted, 60),
-        titles.join(", ")
-    )))
+    ax.budget.check().and(Err(no_such_entry("option", wanted, &titles)))
 }
 
 /// AppKit's own views lack the action, so the scroll bar of the nearest scroll area is moved instead.

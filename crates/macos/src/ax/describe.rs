@@ -1,55 +1,126 @@
 //! One element, in two messages: what it is, and then only the content that its role calls for. So a
 //! password is never asked for, nor all of a long table's rows, nor the content of what is out of view.
 
+use deskhand_core::platform::rules::cell_name;
 use deskhand_core::platform::{Handle, Node, Surface};
 use deskhand_protocol::{Page, Result, Role, State};
 
+use super::ask::{Ax, Fault, frame, optional};
 use super::names::{attribute as a, is_services, role};
-use super::{Ax, Fault, roles};
+use super::roles;
 use crate::raw::{Request, Value};
 
 /// A longer text, in UTF-16 units, is not fetched whole just for its start.
 const LONG_TEXT: usize = 20_000;
+
+/// Which rows of a table or an outline to list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rows {
+    Visible,
+    All,
+}
+
+/// What an element is to the text or the menu items in it. Browsers give a select's options one of those
+/// two roles, so only what lies around them shows what they are.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Container {
+    /// A page's list box or select.
+    OfOptions,
+    /// A group or a menu, which may stand between a select and its options.
+    Wrapper,
+    #[default]
+    Other,
+}
+
+impl Container {
+    /// A page's `<ul>` is an `AXList` too, but has a subrole.
+    fn of(ax_role: &str, subrole: &str, in_web_page: bool) -> Self {
+        match ax_role {
+            role::LIST if in_web_page && subrole.is_empty() => Self::OfOptions,
+            role::POP_UP_BUTTON if in_web_page => Self::OfOptions,
+            role::GROUP | role::MENU => Self::Wrapper,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An element's parent and grandparent.
+#[derive(Clone, Copy, Default)]
+pub struct Surroundings([Container; 2]);
+
+impl Surroundings {
+    fn read(ax: &Ax<'_>, element: &Handle) -> Result<Self, Fault> {
+        let (mut containers, mut above) = (Self::default().0, ax.get(element, a::PARENT)?);
+        for container in &mut containers {
+            let Value::Element(parent) = above else { break };
+            let [ax_role, subrole, classes, next] =
+                ax.read(&parent, [a::ROLE, a::SUBROLE, a::DOM_CLASS_LIST, a::PARENT])?;
+            *container = Container::of(ax_role.text(), subrole.text(), matches!(classes, Value::List(_)));
+            above = next;
+        }
+        Ok(Self(containers))
+    }
+
+    fn holds_options(self) -> bool {
+        matches!(self.0, [Container::OfOptions, _] | [Container::Wrapper, Container::OfOptions])
+    }
+}
 
 /// An element as the first message shows it.
 pub struct Outline {
     pub node: Node,
     pub ax_role: String,
     pub in_web_page: bool,
-    label: Option<Handle>,
+    pub label: Option<Handle>,
+    container: Container,
     /// What to call it if nothing else names it.
-    hint: String,
+    fallback_name: String,
+    /// What its developer calls it, which is better than no name for a control that shows no text.
+    identifier: String,
     length: usize,
+    is_undisclosed: bool,
 }
 
 pub fn outline(ax: &Ax<'_>, surface: &Surface, element: &Handle) -> Result<Outline, Fault> {
     #[rustfmt::skip]
     let [
         ax_role, subrole, title, description, label, placeholder, help, position, size, length, classes,
-        enabled, focused, selected, expanded, disclosing, required, invalid, modal, mark,
+        enabled, focused, selected, expanded, disclosing, required, invalid, modal, mark, filename,
+        identifier, dom_identifier,
     ] = ax.read(element, [
         a::ROLE, a::SUBROLE, a::TITLE, a::DESCRIPTION, a::TITLE_ELEMENT, a::PLACEHOLDER, a::HELP, a::POSITION,
         a::SIZE, a::NUMBER_OF_CHARACTERS, a::DOM_CLASS_LIST, a::ENABLED, a::FOCUSED, a::SELECTED, a::EXPANDED,
-        a::DISCLOSING, a::REQUIRED, a::INVALID, a::MODAL, a::MENU_ITEM_MARK,
+        a::DISCLOSING, a::REQUIRED, a::INVALID, a::MODAL, a::MENU_ITEM_MARK, a::FILENAME,
+        a::IDENTIFIER, a::DOM_IDENTIFIER,
     ])?;
     let (ax_role, subrole) = (ax_role.text(), subrole.text());
     // A batch can succeed for a dead element, with an error in every slot.
     if ax_role.is_empty() {
         return Err(Fault::Gone);
     }
+    let in_web_page = matches!(classes, Value::List(_));
+    let container = Container::of(ax_role, subrole, in_web_page);
     let mut node = Node::new(element.clone(), roles::role_of(ax_role, subrole, surface));
-    node.name = first_text([title.text(), description.text()]);
-    node.bounds = super::frame(&position, &size);
+    node.name = first_text([title.text(), description.text(), filename.text()]);
+    node.bounds = frame(&position, &size);
     node.clips = ax_role == role::SCROLL_AREA;
+    if node.role == Role::List && container == Container::OfOptions {
+        node.role = Role::Listbox;
+    }
+    if ax_role == role::MENU_ITEM && !in_web_page && node.name.is_empty() && enabled.flag() == Some(false) {
+        node.role = Role::Separator;
+    }
+    let can_collapse = matches!(node.role, Role::Button | Role::Row | Role::TreeItem);
     let states = [
         (State::Password, [ax_role, subrole].contains(&role::SECURE_TEXT_FIELD)),
         // Many elements in working order do not have the attribute at all.
-        (State::Disabled, enabled.flag() == Some(false) && !is_plain(node.role)),
+        (State::Disabled, enabled.flag() == Some(false) && !takes_no_input(node.role)),
         (State::Focused, focused.is_true() && !matches!(node.role, Role::Window | Role::Dialog)),
         (State::Multiline, ax_role == role::TEXT_AREA),
         (State::Editable, ax_role == role::COMBO_BOX),
         (State::Selected, selected.is_true()),
         (State::Expanded, expanded.is_true() || disclosing.is_true()),
+        (State::Collapsed, can_collapse && expanded.flag() == Some(false) && !disclosing.is_true()),
         (State::Required, required.is_true()),
         (State::Invalid, !matches!(invalid.text(), "" | "false")),
         (State::Modal, modal.is_true() || ax_role == role::SHEET),
@@ -57,21 +128,23 @@ pub fn outline(ax: &Ax<'_>, surface: &Surface, element: &Handle) -> Result<Outli
         (State::Checked, !matches!(mark.text(), "" | "-")),
     ];
     node.states = states.into_iter().filter_map(|(state, on)| on.then_some(state)).collect();
-    if ax_role == role::MENU_ITEM && node.name.is_empty() && enabled.flag() == Some(false) {
-        node.role = Role::Separator;
-    }
+    // AppKit numbers the views of a nib in this way, which tells nothing.
+    let identifier = if identifier.text().starts_with("_NS:") { "" } else { identifier.text() };
     Ok(Outline {
         ax_role: ax_role.to_owned(),
-        in_web_page: matches!(classes, Value::List(_)),
+        in_web_page,
         label: label.element().cloned(),
-        hint: first_text([roles::implied_name(subrole), placeholder.text(), help.text()]),
+        container,
+        fallback_name: first_text([roles::implied_name(subrole), placeholder.text(), help.text()]),
+        identifier: first_text([identifier, dom_identifier.text()]),
         length: length.number().unwrap_or(0.0) as usize,
+        is_undisclosed: disclosing.flag() == Some(false),
         node,
     })
 }
 
 /// Toolkits call layout containers and static text disabled when they merely take no input.
-fn is_plain(role: Role) -> bool {
+fn takes_no_input(role: Role) -> bool {
     matches!(role, Role::Generic | Role::Text | Role::Image | Role::Window | Role::Document)
 }
 
@@ -79,33 +152,49 @@ fn first_text<const N: usize>(texts: [&str; N]) -> String {
     texts.into_iter().find(|text| !text.trim().is_empty()).unwrap_or_default().to_owned()
 }
 
+/// A check box's value is 0, 1, or 2 for mixed.
+fn set_check_state(node: &mut Node, value: &Value) {
+    node.states.set(State::Checked, value.number() == Some(1.0));
+    node.states.set(State::Mixed, value.number() == Some(2.0));
+}
+
 impl Outline {
-    /// Fills in the node, and returns its children. Of a table, only those in view unless `all_rows`.
-    pub fn complete(&mut self, ax: &Ax<'_>, all_rows: bool) -> Result<Vec<Handle>, Fault> {
-        if let Some(label) =
-            self.label.as_ref().filter(|_| self.node.name.is_empty() && self.node.role != Role::Text)
-        {
-            let [title, value, label_role] =
-                ax.read(label, [a::TITLE, a::VALUE, a::ROLE]).unwrap_or_default();
-            let is_text = label_role.text() == role::STATIC_TEXT;
-            self.node.name = first_text([if is_text { value.text() } else { "" }, title.text()]);
+    /// Fills in the node, and returns its children.
+    pub fn complete(&mut self, ax: &Ax<'_>, around: Surroundings, rows: Rows) -> Result<Vec<Handle>, Fault> {
+        if self.may_be_option() && around.holds_options() {
+            self.node.role = Role::Option;
         }
-        let is_named = !self.node.name.is_empty() || !self.hint.is_empty();
+        self.read_label(ax);
+        let is_named = !self.node.name.is_empty() || !self.fallback_name.is_empty();
         let children = match self.node.role {
             _ if self.node.states.has(State::Password) => Vec::new(),
             Role::Image | Role::Separator | Role::ScrollBar => Vec::new(),
-            Role::Button if is_named && self.ax_role != role::MENU_BUTTON => Vec::new(),
-            Role::Textbox | Role::Terminal => self.read_text(ax).map(|()| Vec::new())?,
-            Role::Table | Role::Tree if !all_rows => visible_rows(ax, &self.node.handle)?,
+            Role::Button if is_named && !self.has_state_or_menu() => Vec::new(),
+            Role::Textbox | Role::Terminal if !self.has_segments() => {
+                self.read_text(ax).map(|()| Vec::new())?
+            }
+            Role::Table | Role::Tree if rows == Rows::Visible => visible_rows(ax, &self.node.handle)?,
             _ => self.read_content(ax)?,
         };
+        // A row that holds nothing is undisclosed too, but only one that can open lets that be set.
+        if self.is_undisclosed && ax.is_settable(&self.node.handle, a::DISCLOSING)? {
+            self.node.states.set(State::Collapsed, true);
+        }
         if self.node.name.is_empty() {
-            self.node.name = std::mem::take(&mut self.hint);
+            self.node.name = std::mem::take(&mut self.fallback_name);
+        }
+        if self.node.name.is_empty() && self.needs_name(&children) {
+            self.node.name = std::mem::take(&mut self.identifier);
         }
         if self.node.role == Role::Generic && !self.node.name.is_empty() {
             self.node.role = Role::Group;
         }
         Ok(children)
+    }
+
+    /// The surroundings of its children.
+    pub fn within(&self, around: Surroundings) -> Surroundings {
+        Surroundings([self.container, around.0[0]])
     }
 
     pub fn is_services_menu(&self, children: &[Handle]) -> bool {
@@ -115,11 +204,47 @@ impl Outline {
             && is_services(&self.node.name)
     }
 
+    /// Whether it is a date or a time, which is edited in parts.
+    pub fn has_segments(&self) -> bool {
+        [role::DATE_FIELD, role::TIME_FIELD].contains(&self.ax_role.as_str())
+    }
+
+    pub fn may_be_option(&self) -> bool {
+        self.in_web_page && [role::STATIC_TEXT, role::MENU_ITEM].contains(&self.ax_role.as_str())
+    }
+
+    fn has_state_or_menu(&self) -> bool {
+        [role::MENU_BUTTON, role::DISCLOSURE_TRIANGLE].contains(&self.ax_role.as_str())
+    }
+
+    /// The core names a button, a link or a row after the text in it, so those need no other name.
+    fn needs_name(&self, children: &[Handle]) -> bool {
+        match self.node.role {
+            Role::Slider | Role::Combobox | Role::SpinButton => true,
+            Role::Cell | Role::TreeItem => false,
+            role => role.is_control() && children.is_empty(),
+        }
+    }
+
+    fn read_label(&mut self, ax: &Ax<'_>) {
+        if let Some(label) = &self.label
+            && self.node.name.is_empty()
+            && self.node.role != Role::Text
+            && let Some([title, value, label_role]) =
+                optional("reading a label", ax.read(label, [a::TITLE, a::VALUE, a::ROLE]))
+        {
+            let is_text = label_role.text() == role::STATIC_TEXT;
+            self.node.name = first_text([if is_text { value.text() } else { "" }, title.text()]);
+        }
+    }
+
     fn read_text(&mut self, ax: &Ax<'_>) -> Result<(), Fault> {
         let element = &self.node.handle;
         // Twice as many units are sure to hold enough characters.
         let start = Request::Parameterized(a::STRING_FOR_RANGE, Value::Range(0, Node::VALUE_CHARS * 2));
-        if let Some(Ok(Value::Text(start))) = (self.length > LONG_TEXT).then(|| ax.ask(element, start)) {
+        if self.length > LONG_TEXT
+            && let Some(Value::Text(start)) = optional("reading a text's start", ax.ask(element, start))
+        {
             set_text(&mut self.node, &start);
             self.node.value_length = Some(self.length);
         } else {
@@ -137,30 +262,34 @@ impl Outline {
         )?;
         let children = children.elements();
         match (node.role, &value) {
-            (Role::Text, _) => {
+            (Role::Text | Role::Option, _) => {
                 node.name = first_text([value.text(), &node.name]);
                 // Chromium lists a text's lines again as its children.
                 return Ok(Vec::new());
             }
-            (Role::Checkbox | Role::Radio | Role::Switch, _) => {
-                node.states.set(State::Checked, value.number() == Some(1.0));
-                node.states.set(State::Mixed, value.number() == Some(2.0));
+            (Role::Checkbox | Role::Radio | Role::Switch, _) => set_check_state(node, &value),
+            (Role::MenuItem, Value::Text(text)) => node.name = first_text([&node.name, text]),
+            (Role::MenuItem, Value::Number(_) | Value::Bool(_)) if self.in_web_page => {
+                node.role = Role::MenuItemCheckbox;
+                set_check_state(node, &value);
             }
-            (Role::Tab, _) => {
-                node.states.set(State::Selected, value.is_true() || node.states.has(State::Selected))
+            (Role::Row | Role::TreeItem, Value::Number(_)) if self.in_web_page => {
+                set_check_state(node, &value)
             }
+            (Role::Tab, _) if value.is_true() => node.states.set(State::Selected, true),
             (Role::Slider | Role::SpinButton | Role::ProgressBar | Role::Meter, _) => {
-                node.value =
-                    value.number().map(|number| number.to_string()).or(Some(value.text().to_owned()));
-                node.value.take_if(|value| value.is_empty());
+                let shown =
+                    value.number().map_or_else(|| value.text().to_owned(), |number| number.to_string());
+                node.value = Some(shown).filter(|shown| !shown.is_empty());
                 node.range = least.number().zip(most.number()).filter(|(least, most)| least < most);
             }
-            // A disclosure triangle.
+            // This is a disclosure triangle.
             (Role::Button, Value::Number(_) | Value::Bool(_)) => {
-                node.states.set(if value.is_true() { State::Expanded } else { State::Collapsed }, true);
+                node.states.set(State::Expanded, value.is_true());
+                node.states.set(State::Collapsed, !value.is_true());
             }
             (Role::Cell, Value::Number(number)) => set_text(node, &number.to_string()),
-            (Role::Cell | Role::Combobox, Value::Text(text)) => set_text(node, text),
+            (Role::Cell | Role::Combobox | Role::Textbox, Value::Text(text)) => set_text(node, text),
             _ => {}
         }
         // A spreadsheet's cells hold their content themselves; those of other tables hold views.
@@ -169,7 +298,7 @@ impl Outline {
             && !self.in_web_page
             && (node.name.is_empty() || Some(&node.name) == node.value.as_ref())
         {
-            node.name = address(column, row);
+            node.name = cell_name(row, column);
         }
         Ok(children)
     }
@@ -189,20 +318,17 @@ fn set_text(node: &mut Node, text: &str) {
     node.value_length = cut.map(|_| text.chars().count());
 }
 
-/// `A1` for the first column and row.
-fn address(column: usize, row: usize) -> String {
-    let places = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
-    let letters: Vec<_> = places.map(|place| char::from(b'A' + (place % 26) as u8)).collect();
-    letters.iter().rev().collect::<String>() + &(row + 1).to_string()
-}
-
+/// One element as a walk would give it, or `None` if it is gone.
 pub fn node(ax: &Ax<'_>, surface: &Surface, element: &Handle) -> Result<Option<Node>> {
-    let read = outline(ax, surface, element)
-        .and_then(|mut outline| outline.complete(ax, false).map(|_| outline.node));
+    let read = outline(ax, surface, element).and_then(|mut outline| {
+        let around =
+            if outline.may_be_option() { Surroundings::read(ax, element)? } else { Surroundings::default() };
+        outline.complete(ax, around, Rows::Visible).map(|_| outline.node)
+    });
     match read {
         Ok(node) => Ok(Some(node)),
         Err(Fault::Gone | Fault::Unreachable | Fault::Unsupported) => Ok(None),
-        Err(fault) => ax.budget.check().and(Err(fault.into())),
+        Err(fault) => Err(fault.into()),
     }
 }
 

@@ -7,10 +7,12 @@ pub mod attribute {
     pub const COLUMN_INDEX_RANGE: &str = "AXColumnIndexRange";
     pub const DESCRIPTION: &str = "AXDescription";
     pub const DISCLOSING: &str = "AXDisclosing";
+    pub const DOM_IDENTIFIER: &str = "AXDOMIdentifier";
     pub const DOM_CLASS_LIST: &str = "AXDOMClassList";
     pub const ENABLED: &str = "AXEnabled";
     pub const ENHANCED_INTERFACE: &str = "AXEnhancedUserInterface";
     pub const EXPANDED: &str = "AXExpanded";
+    pub const FILENAME: &str = "AXFilename";
     pub const FOCUSED: &str = "AXFocused";
     pub const FOCUSED_APPLICATION: &str = "AXFocusedApplication";
     pub const FOCUSED_ELEMENT: &str = "AXFocusedUIElement";
@@ -19,6 +21,7 @@ pub mod attribute {
     pub const FULL_SCREEN: &str = "AXFullScreen";
     pub const HEADER: &str = "AXHeader";
     pub const HELP: &str = "AXHelp";
+    pub const IDENTIFIER: &str = "AXIdentifier";
     pub const INVALID: &str = "AXInvalid";
     pub const MAIN: &str = "AXMain";
     pub const MANUAL_ACCESSIBILITY: &str = "AXManualAccessibility";
@@ -43,9 +46,11 @@ pub mod attribute {
     pub const SUBROLE: &str = "AXSubrole";
     pub const TITLE: &str = "AXTitle";
     pub const TITLE_ELEMENT: &str = "AXTitleUIElement";
+    pub const TOP_LEVEL_ELEMENT: &str = "AXTopLevelUIElement";
     pub const VALUE: &str = "AXValue";
     pub const VERTICAL_SCROLL_BAR: &str = "AXVerticalScrollBar";
     pub const VISIBLE_ROWS: &str = "AXVisibleRows";
+    pub const WINDOW: &str = "AXWindow";
     pub const WINDOWS: &str = "AXWindows";
 }
 
@@ -53,16 +58,21 @@ pub mod attribute {
 pub mod role {
     pub const COLUMN: &str = "AXColumn";
     pub const COMBO_BOX: &str = "AXComboBox";
+    pub const DATE_FIELD: &str = "AXDateField";
     pub const DIALOG: &str = "AXDialog";
+    pub const DISCLOSURE_TRIANGLE: &str = "AXDisclosureTriangle";
     pub const DRAWER: &str = "AXDrawer";
     pub const FLOATING_WINDOW: &str = "AXFloatingWindow";
+    pub const GROUP: &str = "AXGroup";
     pub const HELP_TAG: &str = "AXHelpTag";
+    pub const LIST: &str = "AXList";
     pub const MENU: &str = "AXMenu";
     pub const MENU_BAR: &str = "AXMenuBar";
     pub const MENU_BAR_ITEM: &str = "AXMenuBarItem";
     pub const MENU_BUTTON: &str = "AXMenuButton";
     pub const MENU_EXTRA: &str = "AXMenuExtra";
     pub const MENU_ITEM: &str = "AXMenuItem";
+    pub const OUTLINE: &str = "AXOutline";
     pub const POP_UP_BUTTON: &str = "AXPopUpButton";
     pub const POPOVER: &str = "AXPopover";
     pub const SCROLL_AREA: &str = "AXScrollArea";
@@ -72,6 +82,7 @@ pub mod role {
     pub const STATIC_TEXT: &str = "AXStaticText";
     pub const SYSTEM_DIALOG: &str = "AXSystemDialog";
     pub const TEXT_AREA: &str = "AXTextArea";
+    pub const TIME_FIELD: &str = "AXTimeField";
     pub const WINDOW: &str = "AXWindow";
 }
 

@@ -4,24 +4,13 @@ use deskhand_core::platform::Surface;
 use deskhand_protocol::Role;
 
 use super::names::role;
-
-/// They take text only as keys, and drop what accessibility writes.
-const TERMINALS: [&str; 7] = [
-    "com.apple.Terminal",
-    "com.googlecode.iterm2",
-    "com.mitchellh.ghostty",
-    "com.github.wez.wezterm",
-    "dev.warp.Warp-Stable",
-    "net.kovidgoyal.kitty",
-    "org.alacritty",
-];
+use crate::programs;
 
 pub fn role_of(name: &str, subrole: &str, surface: &Surface) -> Role {
-    let in_terminal = || TERMINALS.iter().any(|id| surface.program.app.has_bundle_id(id));
-    match name {
-        role::TEXT_AREA if in_terminal() => Role::Terminal,
-        _ => by_subrole(subrole).unwrap_or_else(|| by_role(name)),
+    if name == role::TEXT_AREA && programs::is_terminal(&surface.program) {
+        return Role::Terminal;
     }
+    by_subrole(subrole).unwrap_or_else(|| by_role(name))
 }
 
 fn by_subrole(subrole: &str) -> Option<Role> {
@@ -55,7 +44,8 @@ fn by_role(name: &str) -> Role {
         role::MENU_BAR_ITEM | role::MENU_ITEM => Role::MenuItem,
         role::POP_UP_BUTTON | role::COMBO_BOX => Role::Combobox,
         role::SECURE_TEXT_FIELD | role::TEXT_AREA | "AXTextField" => Role::Textbox,
-        role::MENU_BUTTON | "AXButton" | "AXDisclosureTriangle" | "AXColorWell" => Role::Button,
+        role::DATE_FIELD | role::TIME_FIELD => Role::Textbox,
+        role::MENU_BUTTON | "AXButton" | role::DISCLOSURE_TRIANGLE | "AXColorWell" => Role::Button,
         role::STATIC_TEXT => Role::Text,
         "AXCell" => Role::Cell,
         "AXCheckBox" => Role::Checkbox,
@@ -64,8 +54,8 @@ fn by_role(name: &str) -> Role {
         "AXIncrementor" => Role::SpinButton,
         "AXLevelIndicator" | "AXRelevanceIndicator" => Role::Meter,
         "AXLink" => Role::Link,
-        "AXList" | "AXBrowser" | "AXGrid" => Role::List,
-        "AXOutline" => Role::Tree,
+        role::LIST | "AXBrowser" | "AXGrid" => Role::List,
+        role::OUTLINE => Role::Tree,
         "AXProgressIndicator" | "AXBusyIndicator" => Role::ProgressBar,
         "AXRadioButton" => Role::Radio,
         "AXRow" => Role::Row,

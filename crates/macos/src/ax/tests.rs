@@ -1,9 +1,13 @@
-use deskhand_core::platform::{Node, NodeOp, Scope, Surface, Tree};
-use deskhand_protocol::{Role, State};
+use std::time::Duration;
+
+use deskhand_core::platform::{Handle, Hit, NoTree, Node, NodeOp, Outcome, Scope, Surface, Tree};
+use deskhand_core::{Budget, Clock};
+use deskhand_protocol::{Code, Result, Role, State};
 
 use super::names::{action, attribute as a, role};
 use super::*;
 use crate::fake::{ACTION_ERROR, ACTIONS, EDITOR, Fake, budget, text};
+use crate::raw::Value;
 
 const ON_SCREEN: Scope = Scope { off_screen: false, only_menus: false, max_nodes: 40_000 };
 const EVERYTHING: Scope = Scope { off_screen: true, ..ON_SCREEN };
@@ -206,6 +210,7 @@ fn a_long_page_costs_what_is_on_screen_and_that_comes_first() {
     assert!(fake.calls("ask") <= 100, "{}", fake.calls("ask"));
 
     let cut = tree(&fake, Scope { max_nodes: 24, ..EVERYTHING });
+    assert!(cut.cut_short && !shown.cut_short);
     assert!(cut.partial && names(&cut)[1..] == visible && cut.nodes[2].states.has(State::Offscreen));
     assert!(cut.nodes[2..].iter().all(|node| node.parent == Some(1)));
 }
@@ -260,7 +265,7 @@ fn a_web_app_is_asked_for_its_tree_once_and_other_apps_never() {
             }
             walk(&ax, &surface, &window, &[], ON_SCREEN)
         };
-        apps.with_tree(&ax, &surface, built_late).unwrap().unwrap().nodes.last().unwrap().role
+        apps.read_tree(&ax, &surface, built_late).unwrap().unwrap().nodes.last().unwrap().role
     };
     assert_eq!((read(&WebApps::default()), fake.changes().len()), (Role::Window, 0));
     std::fs::create_dir_all(folder.path().join("Contents/Frameworks/Electron Framework.framework")).unwrap();
@@ -277,14 +282,22 @@ fn only_something_unrelated_in_a_page_covers_an_element() {
         |parent: &Handle, role| add(&fake, parent, role, "", [(a::DOM_CLASS_LIST, Value::List(Vec::new()))]);
     let page = in_page(&fake.root(10), "AXWebArea");
     let (link, header) = (in_page(&page, "AXLink"), in_page(&page, "AXGroup"));
-    let covered = |element: &Handle, hit: &Handle| {
+    let hit = |element: &Handle, hit: &Handle| {
         fake.state().found = vec![(crate::fake::rect(INSIDE), hit.clone())];
-        is_covered(&Ax::new(&fake, &budget), &fake.surface(10), element, crate::fake::rect(INSIDE).center())
+        hit_test(&Ax::new(&fake, &budget), &fake.surface(10), element, crate::fake::rect(INSIDE).center())
             .unwrap()
     };
-    assert!(covered(&link, &header));
-    assert!(![&link, &page, &in_page(&link, "AXImage")].into_iter().any(|hit| covered(&link, hit)));
-    assert!(!covered(&add(&fake, &fake.root(10), "AXButton", "Native", []), &header));
+    assert_eq!(hit(&link, &header), Some(Hit::Other(vec![Role::Generic])));
+    let pinned_text = in_page(&in_page(&header, "AXLink"), role::STATIC_TEXT);
+    assert_eq!(hit(&link, &pinned_text), Some(Hit::Other(vec![Role::Text, Role::Link, Role::Generic])));
+    assert_eq!(hit(&link, &page), Some(Hit::Other(Vec::new())));
+    assert_eq!(
+        [hit(&link, &link), hit(&link, &in_page(&link, "AXImage"))],
+        [Some(Hit::Target), Some(Hit::Target)]
+    );
+    fake.put(&link, a::TITLE_ELEMENT, Value::Element(header.clone()));
+    assert_eq!(hit(&link, &pinned_text), Some(Hit::Target));
+    assert_eq!(hit(&add(&fake, &fake.root(10), "AXButton", "Native", []), &header), None);
 }
 
 #[test]
@@ -358,4 +371,112 @@ fn a_native_row_is_scrolled_to_by_its_scroll_bar() {
     fake.put(&row, ACTION_ERROR, Value::Number(-25206.0));
     assert_eq!(applied(&fake, &row, NodeOp::ScrollIntoView), Ok(Outcome::Done));
     assert_eq!(fake.value(&bar, a::VALUE), Value::Number(0.5));
+}
+
+#[test]
+fn a_page_that_has_not_come_when_the_time_is_up_is_not_ready() {
+    let (fake, folder, apps) = (Fake::editor(), tempfile::tempdir().unwrap(), WebApps::default());
+    std::fs::create_dir_all(folder.path().join("Contents/Frameworks/Electron Framework.framework")).unwrap();
+    fake.process(EDITOR, folder.path().join("Contents/MacOS/Editor").to_str().unwrap());
+    let (surface, clock) = (fake.surface(10), Clock::simulated());
+    let look = || {
+        let budget = Budget::new(Duration::from_millis(2500), Default::default(), clock.clone());
+        let ax = Ax::new(&fake, &budget);
+        apps.read_tree(&ax, &surface, || walk(&ax, &surface, &fake.root(10), &[], ON_SCREEN)).unwrap()
+    };
+    assert_eq!(look().unwrap_err(), NoTree::NotReady);
+    assert!(look().is_ok(), "a window may have no page at all");
+}
+
+/// The lines of the editor's tree, each of which must also be what its element gives when read alone.
+fn consistent_lines(fake: &Fake) -> Vec<String> {
+    let (tree, surface, budget) = (tree(fake, ON_SCREEN), fake.surface(10), budget());
+    for own in &tree.nodes {
+        assert_eq!(line(&node(&Ax::new(fake, &budget), &surface, &own.handle).unwrap().unwrap()), line(own));
+    }
+    lines(&tree)
+}
+
+fn in_page(fake: &Fake, parent: &Handle, role: &str, title: &str, value: Value) -> Handle {
+    add(fake, parent, role, title, [(a::DOM_CLASS_LIST, Value::List(Vec::new())), (a::VALUE, value)])
+}
+
+#[test]
+fn a_page_s_selects_and_list_boxes_have_options_and_its_lists_have_text() {
+    let fake = Fake::editor();
+    let window = fake.root(10);
+    let select = in_page(&fake, &window, role::POP_UP_BUTTON, "Size", text("Small"));
+    in_page(
+        &fake,
+        &in_page(&fake, &select, role::MENU, "", Value::Missing),
+        role::MENU_ITEM,
+        "",
+        text("Large"),
+    );
+    in_page(
+        &fake,
+        &in_page(&fake, &window, role::LIST, "Colour", Value::Missing),
+        role::STATIC_TEXT,
+        "",
+        text("Red"),
+    );
+    let list = in_page(&fake, &window, role::LIST, "", Value::Missing);
+    fake.put(&list, a::SUBROLE, text("AXContentList"));
+    in_page(&fake, &list, role::STATIC_TEXT, "", text("A point"));
+    assert_eq!(
+        consistent_lines(&fake),
+        [
+            "combobox Size =Small",
+            "menu",
+            "option Large",
+            "listbox Colour",
+            "option Red",
+            "list",
+            "text A point"
+        ]
+    );
+}
+
+#[test]
+fn dates_checkable_entries_files_and_closed_things_keep_their_meaning() {
+    let fake = Fake::editor();
+    let window = fake.root(10);
+    let date = in_page(&fake, &window, role::DATE_FIELD, "Due", text("2030-04-05"));
+    in_page(&fake, &date, "AXIncrementor", "Day", Value::Number(5.0));
+    in_page(&fake, &window, role::MENU_ITEM, "Bold", Value::Number(1.0));
+    add(&fake, &window, "AXTextField", "", [(a::FILENAME, text("a.txt")), (a::VALUE, text("a.txt"))]);
+    add(&fake, &window, "AXTextField", "", [(a::IDENTIFIER, text("nameField"))]);
+    add(&fake, &window, "AXTextField", "", [(a::IDENTIFIER, text("_NS:12"))]);
+    add(&fake, &window, "AXButton", "More", [(a::EXPANDED, Value::Bool(false))]);
+    add(
+        &fake,
+        &window,
+        "AXRow",
+        "Folder",
+        [(a::SUBROLE, text("AXOutlineRow")), (a::DISCLOSING, Value::Bool(false))],
+    );
+    let expected = [
+        "textbox Due =2030-04-05",
+        "spinbutton Day =5",
+        "menuitemcheckbox Bold checked",
+        "textbox a.txt =a.txt",
+        "textbox nameField =",
+        "textbox =",
+        "button More collapsed",
+        "treeitem Folder collapsed",
+    ];
+    assert_eq!(consistent_lines(&fake), expected);
+    let refusal = applied(&fake, &date, NodeOp::SetText("2031-01-01".into())).unwrap_err();
+    assert!(refusal.message.contains("spinbutton") && fake.changes().is_empty());
+}
+
+#[test]
+fn the_focused_element_is_given_only_for_the_window_that_holds_it() {
+    let (fake, budget) = (Fake::editor(), budget());
+    let other = fake.app_window(11, EDITOR, "Other", [800, 100, 300, 300]);
+    let field = add(&fake, &other, "AXTextField", "Name", [(a::WINDOW, Value::Element(other.clone()))]);
+    fake.put(&fake.app(EDITOR), a::FOCUSED_ELEMENT, Value::Element(field));
+    let found = |id| focused(&Ax::new(&fake, &budget), &fake.surface(id), &fake.root(id)).unwrap();
+    assert!(found(10).is_none());
+    assert_eq!(line(&found(11).unwrap()), "textbox Name = focused");
 }

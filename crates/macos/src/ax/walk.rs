@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use deskhand_core::platform::{Handle, Node, Scope, Surface, SurfaceKind, Tree};
 use deskhand_protocol::{Rect, Result, Role, State};
 
-use super::describe::{Outline, outline};
+use super::ask::{Ax, Fault, MAX_DEPTH};
+use super::describe::{Outline, Rows, Surroundings, outline};
 use super::names::role;
-use super::{Ax, Fault, MAX_DEPTH};
 
 /// Among more children than this, those in view are found by bisection.
 const MANY: usize = 128;
@@ -15,12 +15,14 @@ const MANY: usize = 128;
 /// and on each side of what bisection found.
 const MARGIN: usize = 12;
 
+/// An element that is still to be read.
 struct Job {
     element: Handle,
     /// Its index among its siblings at each level. Sorting by this gives document order.
     path: Vec<usize>,
     /// What its enclosing scroll areas show.
     view: Rect,
+    around: Surroundings,
     offscreen: bool,
     /// Kept from the first look at an element that then had to wait.
     outline: Option<Outline>,
@@ -35,6 +37,7 @@ struct Walk<'a> {
     off_screen: VecDeque<Job>,
     found: Vec<(Vec<usize>, Node)>,
     partial: bool,
+    cut_short: bool,
 }
 
 /// `elsewhere` holds the sheets and menus that are surfaces of their own, with their own trees.
@@ -49,6 +52,7 @@ pub fn walk(
         element: root.clone(),
         path: Vec::new(),
         view: surface.bounds,
+        around: Surroundings::default(),
         offscreen: false,
         outline: None,
     };
@@ -61,16 +65,20 @@ pub fn walk(
         off_screen: VecDeque::new(),
         found: Vec::new(),
         partial: false,
+        cut_short: false,
     };
     while let Some(job) = walk.on_screen.pop().or_else(|| walk.off_screen.pop_front()) {
         let visited = if walk.found.len() < scope.max_nodes { walk.visit(job) } else { Err(Fault::Late) };
-        // Any other fault is of an element that came or went meanwhile. After these, all messages would fail.
-        if let Err(fault @ (Fault::Late | Fault::Busy | Fault::Denied)) = visited {
-            if walk.found.is_empty() {
-                return ax.budget.check().and(Err(fault.into()));
+        match visited {
+            Ok(()) => {}
+            Err(fault) if fault.is_lasting() && walk.found.is_empty() => return Err(fault.into()),
+            Err(fault) if fault.is_lasting() => {
+                tracing::debug!(?fault, nodes = walk.found.len(), "a tree was cut short");
+                walk.cut_short = true;
+                break;
             }
-            walk.partial = true;
-            break;
+            // An element came or went meanwhile.
+            Err(fault) => tracing::debug!(?fault, "an element was left out"),
         }
     }
     Ok(walk.into_tree())
@@ -103,23 +111,27 @@ impl Walk<'_> {
             }
             return Ok(());
         }
-        let mut children = outline.complete(self.ax, self.reads_all())?;
+        let rows = if self.reads_all() { Rows::All } else { Rows::Visible };
+        let mut children = outline.complete(self.ax, job.around, rows)?;
         if outline.is_services_menu(&children) {
             return Ok(());
         }
         if job.path.is_empty() && self.surface.kind == SurfaceKind::MenuBar && !children.is_empty() {
-            // The Apple menu.
+            // The first title is the Apple menu, which is the system's.
             children.remove(0);
         }
+        let around = outline.within(job.around);
         let mut node = outline.node;
         node.states.set(State::Offscreen, job.offscreen);
         if let Some(bounds) = bounds {
             let has_hidden_rows =
                 matches!(node.role, Role::Table | Role::Tree) && bounds.height > job.view.height;
             self.partial |= has_hidden_rows && !self.reads_all();
-            job.view = if node.clips { bounds.intersection(&job.view).unwrap_or(job.view) } else { job.view };
+            if node.clips {
+                job.view = bounds.intersection(&job.view).unwrap_or(job.view);
+            }
         }
-        self.descend(&job, children);
+        self.descend(&job, around, children);
         self.found.push((job.path, node));
         Ok(())
     }
@@ -135,9 +147,9 @@ impl Walk<'_> {
         }
     }
 
-    fn descend(&mut self, parent: &Job, children: Vec<Handle>) {
+    fn descend(&mut self, parent: &Job, around: Surroundings, children: Vec<Handle>) {
         if parent.path.len() >= MAX_DEPTH {
-            self.partial |= !children.is_empty();
+            self.cut_short |= !children.is_empty();
             return;
         }
         let count = children.len();
@@ -152,7 +164,7 @@ impl Walk<'_> {
                 self.partial = true;
             } else if self.seen.insert(element.clone()) {
                 let path = [&parent.path[..], &[index]].concat();
-                let job = Job { element, path, view: parent.view, offscreen: false, outline: None };
+                let job = Job { element, path, view: parent.view, around, offscreen: false, outline: None };
                 if is_near && !parent.offscreen { near.push(job) } else { self.defer(job) }
             }
         }
@@ -175,6 +187,7 @@ impl Walk<'_> {
         for (node, path) in nodes.iter_mut().zip(&paths) {
             node.parent = path.split_last().and_then(|(_, parent)| index.get(parent).copied());
         }
-        (!nodes.is_empty()).then_some(Tree { nodes, partial: self.partial, cut_short: false })
+        let (partial, cut_short) = (self.partial || self.cut_short, self.cut_short);
+        (!nodes.is_empty()).then_some(Tree { nodes, partial, cut_short })
     }
 }

@@ -16,8 +16,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::ax::Ax;
 use crate::ax::names::{attribute as a, role};
-use crate::raw::{Access, Bundle, Failure, Hearer, Layouts, Record, Value};
-use crate::scene::{Desktop, WindowRecord};
+use crate::raw::{
+    Access, Bundle, Failure, IncomingHandler, Layouts, Outgoing, PasteAccess, PasteboardItem, Reach, Value,
+};
+use crate::scene::SceneReader;
+use crate::window_list::WindowRecord;
 
 /// Beyond any real pid, so that none is this process's own.
 pub const EDITOR: u32 = 5_000_001;
@@ -50,25 +53,28 @@ pub struct State {
     pub layouts: Layouts,
     pub input_method: bool,
     pub hot_keys: Value,
-    pub posted: Vec<Record>,
+    pub posted: Vec<Outgoing>,
     pub hot_key: Option<(u16, u32)>,
-    pub hearer: Option<Hearer>,
+    pub handler: Option<IncomingHandler>,
     pub tap_alive: bool,
     pub main_alive: bool,
     pub capture_failure: Option<Failure>,
+    pub pasteboard: Vec<PasteboardItem>,
+    pub pasteboard_reach: Reach,
+    pub paste_access: PasteAccess,
     pub calls: HashMap<&'static str, usize>,
     /// Each attribute that was asked for.
     pub reads: Vec<(Handle, String)>,
     elements: HashMap<Handle, HashMap<String, Value>>,
     changes: Vec<String>,
-    pasteboard: (isize, Vec<String>),
+    pasteboard_changes: isize,
 }
 
 impl Default for State {
     fn default() -> Self {
         Self {
             session: dictionary([("kCGSSessionOnConsoleKey", Value::Bool(true))]),
-            access: Access { accessibility: true, post_events: true, screen: true },
+            access: Access { accessibility: true, post_events: true, listen_to_events: true, screen: true },
             displays: vec![Display { id: 1, bounds: Rect::new(0, 0, 1440, 900), scale: 2.0 }],
             windows: Vec::new(),
             executables: HashMap::new(),
@@ -85,7 +91,7 @@ impl Default for State {
             hot_keys: Value::Missing,
             posted: Vec::new(),
             hot_key: None,
-            hearer: None,
+            handler: None,
             tap_alive: false,
             main_alive: true,
             capture_failure: None,
@@ -93,7 +99,10 @@ impl Default for State {
             reads: Vec::new(),
             elements: HashMap::new(),
             changes: Vec::new(),
-            pasteboard: (0, Vec::new()),
+            pasteboard: Vec::new(),
+            pasteboard_changes: 0,
+            pasteboard_reach: Reach::AllDevices,
+            paste_access: PasteAccess::Undecided,
         }
     }
 }
@@ -188,6 +197,15 @@ impl Fake {
         window
     }
 
+    /// A sheet on one of an app's windows.
+    pub fn sheet(&self, id: u32, on: u32, frame: [i32; 4]) -> Handle {
+        let parent = self.root(on);
+        self.window(id, parent.get::<Id>().unwrap().0, 0, "", frame);
+        let sheet = self.child(&parent, role::SHEET, "", frame);
+        self.put(&sheet, WINDOW_ID, Value::Number(id.into()));
+        sheet
+    }
+
     pub fn edit_window(&self, id: u32, edit: impl FnOnce(&mut WindowRecord)) {
         edit(self.state().windows.iter_mut().find(|window| window.id == id).unwrap());
     }
@@ -229,7 +247,7 @@ impl Fake {
     }
 
     pub fn scene(&self) -> Scene {
-        Desktop::default().scene(&Ax::new(self, &budget())).unwrap()
+        SceneReader::default().scene(&Ax::new(self, &budget())).unwrap()
     }
 
     pub fn surface(&self, id: u32) -> Surface {
@@ -265,8 +283,13 @@ impl Fake {
         self.1.fetch_add(1, Ordering::SeqCst);
     }
 
-    pub fn copy(&self, types: &[&str]) {
-        let pasteboard = &mut self.state().pasteboard;
-        *pasteboard = (pasteboard.0 + 1, types.iter().map(|name| (*name).to_owned()).collect());
+    pub fn copy(&self, text: &str) {
+        self.copy_items(vec![vec![("public.utf8-plain-text".into(), Some(text.into()))]]);
+    }
+
+    pub fn copy_items(&self, items: Vec<PasteboardItem>) {
+        let mut state = self.state();
+        state.pasteboard_changes += 1;
+        state.pasteboard = items;
     }
 }

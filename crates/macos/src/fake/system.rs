@@ -11,8 +11,9 @@ use parking_lot::MutexGuard;
 
 use super::{ACTION_ERROR, ACTIONS, Fake, Id, State, WINDOW_ID, dictionary, text};
 use crate::ax::names::attribute;
+use crate::input::kind;
 use crate::raw::*;
-use crate::scene::WindowRecord;
+use crate::window_list::WindowRecord;
 
 const INVALID_ELEMENT: AxCode = -25202;
 const CANNOT_COMPLETE: AxCode = -25204;
@@ -27,13 +28,16 @@ impl Fake {
 }
 
 impl Workspace for Fake {
+    fn os_version(&self) -> String {
+        "Version 0 (synthetic)".into()
+    }
     fn session(&self) -> Value {
         self.state().session.clone()
     }
     fn access(&self) -> Access {
-        self.state().access
+        self.call("access").access
     }
-    fn request_access(&self) {}
+    fn request_access(&self, _: Missing) {}
     fn start_time(&self, _: u32) -> Option<u64> {
         Some(self.state().started)
     }
@@ -85,7 +89,8 @@ impl Screen for Fake {
     fn work_areas(&self) -> Vec<Rect> {
         vec![Rect::new(0, 24, 1440, 876)]
     }
-    fn windows(&self, on_screen_only: bool) -> Value {
+    fn windows(&self, set: WindowSet) -> Value {
+        let on_screen_only = set == WindowSet::OnScreen;
         let state = self.call(if on_screen_only { "windows" } else { "all_windows" });
         Value::List(
             state.windows.iter().filter(|window| window.on_screen || !on_screen_only).map(describe).collect(),
@@ -96,7 +101,7 @@ impl Screen for Fake {
         let top = state.windows.iter().find(|window| window.on_screen && window.bounds.contains(point));
         state.hit.or(top.map(|window| window.id))
     }
-    fn shareable(&self, _: bool, _: Duration) -> Result<Vec<Shareable>, Failure> {
+    fn shareable(&self, _: WindowSet, _: Duration) -> Result<Vec<Shareable>, Failure> {
         let offer = |window: &WindowRecord| Shareable {
             id: window.id,
             frame: window.bounds,
@@ -195,7 +200,7 @@ impl Input for Fake {
     fn pointer(&self) -> Option<Point> {
         Some(Point::new(5, 5))
     }
-    fn post(&self, events: &[Record], _: i64) -> bool {
+    fn post(&self, events: &[Outgoing], _: i64) -> bool {
         self.state().posted.extend_from_slice(events);
         true
     }
@@ -215,8 +220,8 @@ impl Input for Fake {
     fn system_hot_keys(&self) -> Option<Value> {
         Some(self.state().hot_keys.clone())
     }
-    fn set_hearer(&self, hearer: Hearer) {
-        self.state().hearer = Some(hearer);
+    fn set_incoming_handler(&self, handler: IncomingHandler) {
+        self.state().handler = Some(handler);
     }
     fn register_hot_key(&self, code: u16, modifiers: u32) -> Option<i32> {
         self.state().hot_key = Some((code, modifiers));
@@ -225,6 +230,9 @@ impl Input for Fake {
     fn start_tap(&self, _: u64) -> bool {
         self.call("start_tap").tap_alive = true;
         true
+    }
+    fn tap_mask(&self) -> Option<u64> {
+        Some(if self.state().access.listen_to_events { u64::MAX } else { !(1 << kind::KEY_DOWN) })
     }
     fn tap_answers(&self, _: Duration) -> bool {
         self.state().tap_alive
@@ -236,16 +244,33 @@ impl Input for Fake {
 
 impl Pasteboard for Fake {
     fn change_count(&self) -> isize {
-        self.state().pasteboard.0
+        self.state().pasteboard_changes
+    }
+    fn paste_access(&self) -> PasteAccess {
+        self.state().paste_access
     }
     fn pasteboard_types(&self) -> Option<Vec<String>> {
-        Some(self.state().pasteboard.1.clone())
+        Some(self.state().pasteboard.iter().flatten().map(|(name, _)| name.clone()).collect())
+    }
+    fn pasteboard_items(&self, _: Duration) -> Result<Vec<PasteboardItem>, Failure> {
+        Ok(self.call("pasteboard_items").pasteboard.clone())
     }
     fn pasteboard_text(&self, _: Duration) -> Result<Option<String>, Failure> {
-        Ok(None)
+        let state = self.state();
+        let text = state.pasteboard.iter().flatten().find(|(name, _)| name == "public.utf8-plain-text");
+        Ok(text.and_then(|(_, bytes)| String::from_utf8(bytes.clone()?).ok()))
     }
-    fn set_pasteboard_text(&self, _: &str) -> Option<isize> {
-        self.copy(&["public.utf8-plain-text"]);
-        Some(self.change_count())
+    fn fill_pasteboard(
+        &self,
+        items: &[PasteboardItem],
+        reach: Reach,
+        replacing: Option<isize>,
+    ) -> Result<Option<isize>, Failure> {
+        if replacing.is_some_and(|count| count != self.change_count()) {
+            return Ok(None);
+        }
+        self.copy_items(items.to_vec());
+        self.state().pasteboard_reach = reach;
+        Ok(Some(self.change_count()))
     }
 }

@@ -4,12 +4,14 @@ use deskhand_core::platform::ChordUse;
 use deskhand_protocol::Result;
 use deskhand_protocol::keys::{Chord, Key};
 
-use super::layout::{FUNCTION_FLAG, Layout, MODIFIERS, Stroke, modifier_key};
+use super::layout::{FUNCTION_FLAG, Layout, MODIFIERS, Stroke, main_thread_silent, modifier_key};
 use crate::raw::{System, Value};
 
 /// Those that System Settings does not list, since they cannot be changed, and the Apple menu's.
 const FIXED: &str = "cmd+tab cmd+shift+tab cmd+space cmd+alt+space cmd+alt+escape cmd+alt+shift+escape ctrl+cmd+q \
                      cmd+shift+q cmd+alt+shift+q cmd+alt+h cmd+alt+d";
+/// From macOS 15 on the system lists Minimize, but it is the app's own Window menu that carries it out.
+const LISTED_BUT_THE_APP_S: &str = "cmd+m";
 /// Carbon's bit for the Fn or Globe key.
 const GLOBE: u32 = 1 << 17;
 
@@ -53,17 +55,26 @@ pub fn chord_use(system: &dyn System, chord: &Chord) -> Result<ChordUse> {
     if pressed.modifiers == 0 && !may_be_listed {
         return Ok(ChordUse::App);
     }
-    for fixed in FIXED.split_whitespace().filter_map(|text| Chord::parse(text).ok()) {
-        if layout
-            .pressing(fixed.key, &fixed.modifiers)?
-            .is_some_and(|own| Shortcut::of(&fixed, own) == pressed)
-        {
-            return Ok(ChordUse::System);
-        }
+    if is_among(FIXED, pressed, &mut layout)? {
+        return Ok(ChordUse::System);
     }
-    let listed = system.system_hot_keys().ok_or_else(super::main_thread_silent)?;
+    if is_among(LISTED_BUT_THE_APP_S, pressed, &mut layout)? {
+        return Ok(ChordUse::App);
+    }
+    let listed = system.system_hot_keys().ok_or_else(main_thread_silent)?;
     let taken = listed.list().iter().any(|hot_key| is_hot_key(hot_key, pressed, with_globe));
     Ok(if taken { ChordUse::System } else { ChordUse::App })
+}
+
+fn is_among(chords: &str, pressed: Shortcut, layout: &mut Layout<'_>) -> Result<bool> {
+    for chord in chords.split_whitespace().filter_map(|text| Chord::parse(text).ok()) {
+        if let Some(stroke) = layout.pressing(chord.key, &chord.modifiers)?
+            && Shortcut::of(&chord, stroke) == pressed
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn is_hot_key(hot_key: &Value, pressed: Shortcut, with_globe: bool) -> bool {

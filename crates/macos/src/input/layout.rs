@@ -1,7 +1,7 @@
 //! Which key to press. Key codes are positions, so a character's code depends on the live layout.
 
-use deskhand_protocol::Result;
 use deskhand_protocol::keys::{Key, Modifier};
+use deskhand_protocol::{Error, Result};
 
 use crate::raw::{Keycap, Layouts, System};
 
@@ -52,6 +52,7 @@ pub fn modifier_key(modifier: Modifier) -> ModifierKey {
     ModifierKey { code, carbon, flag, left }
 }
 
+/// One key, with what must go with it to give a character.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stroke {
     pub code: u16,
@@ -105,6 +106,10 @@ impl Stroke {
     }
 }
 
+pub fn main_thread_silent() -> Error {
+    Error::failed("Deskhand's main thread is not answering.")
+}
+
 /// The layout of the moment, read when it is first needed.
 pub struct Layout<'a> {
     system: &'a dyn System,
@@ -118,7 +123,7 @@ impl<'a> Layout<'a> {
 
     fn layouts(&mut self) -> Result<&Layouts> {
         let layouts = self.read.take().or_else(|| self.system.layouts(LAYERS));
-        Ok(self.read.insert(layouts.ok_or_else(super::main_thread_silent)?))
+        Ok(self.read.insert(layouts.ok_or_else(main_thread_silent)?))
     }
 
     /// The event carries the character itself, so it arrives on any layout. The key code is for apps that
@@ -138,7 +143,10 @@ impl<'a> Layout<'a> {
 
     /// `None` when the keyboard has no such key.
     pub fn pressing(&mut self, key: Key, held: &[Modifier]) -> Result<Option<Stroke>> {
-        let (None, Key::Char(character)) = (Stroke::fixed(key), key) else { return Ok(Stroke::fixed(key)) };
+        if let Some(stroke) = Stroke::fixed(key) {
+            return Ok(Some(stroke));
+        }
+        let Key::Char(character) = key else { return Ok(None) };
         let Layouts { current, ascii } = self.layouts()?;
         let plain = &LAYERS[..4];
         let stroke = find(current, character, plain);

@@ -5,112 +5,119 @@
 use deskhand_core::platform::{Handle, Scene, Surface, SurfaceKind};
 use deskhand_protocol::WindowId;
 
-use super::list::layer;
-use super::{Desktop, Owners, PATIENCE, WindowRecord, menu_bar, programs};
+use super::app_windows::WindowElements;
+use super::menu_bar;
+use super::owners::Owners;
 use crate::ax::names::{attribute as a, role};
 use crate::ax::{Ax, Fault, MAX_DEPTH};
-
-/// Stands for the system-wide element where a pid is wanted.
-const SYSTEM_WIDE: u32 = 0;
+use crate::timing::deadline;
+use crate::window_list::{WindowRecord, layer};
 
 /// What the app that `NSWorkspace` names says of itself.
 #[derive(Default)]
-pub struct Claim {
-    pub frontmost: Option<bool>,
+pub struct FrontApp {
+    pub is_frontmost: Option<bool>,
     pub window: Option<Handle>,
     pub menu_bar: Option<Handle>,
 }
 
-impl Claim {
+impl FrontApp {
     pub fn read(ax: &Ax<'_>, pid: u32) -> Result<Self, Fault> {
         let app = ax.system.application(pid);
         let [frontmost, window, menu_bar] = ax.read(&app, [a::FRONTMOST, a::FOCUSED_WINDOW, a::MENU_BAR])?;
         Ok(Self {
-            frontmost: frontmost.flag(),
+            is_frontmost: frontmost.flag(),
             window: window.element().cloned(),
             menu_bar: menu_bar.element().cloned(),
         })
     }
 }
 
-impl Desktop {
-    /// `pid` is the app that `NSWorkspace` names.
-    pub(super) fn focus(
-        &mut self,
-        ax: &Ax<'_>,
-        scene: &Scene,
-        pid: u32,
-        claim: &Claim,
-        windows: &[WindowRecord],
-        owners: &Owners,
-    ) -> Option<WindowId> {
-        let is_its = |other| {
-            other == pid || owners.get(&other).is_some_and(|(program, _)| program.app.pid == Some(pid))
-        };
-        let keyboard = self.keyboard_owner(ax, owners);
-        let top = windows.iter().find(|window| window.on_screen && window.is_ordinary());
-        let confirmed = is_confirmed(keyboard.map(is_its), claim.frontmost, top.map(|top| is_its(top.pid)));
-        // An open menu takes every key. Overlays share its layer, so another app's must be known to be one.
-        let is_foreign_menu = |window: &WindowRecord| {
-            let is_menu = self
-                .known(window.id)
-                .map_or(window.layer == layer::MENU && is_its(window.pid), |known| known.role == role::MENU);
-            is_menu
-                && scene.surface(window.id.into()).is_some_and(|surface| surface.kind == SurfaceKind::Shell)
-        };
-        if !confirmed || windows.iter().any(is_foreign_menu) {
+/// All that is known of where keys would go.
+pub struct Sources<'a> {
+    /// The app that `NSWorkspace` names.
+    pub pid: u32,
+    pub app: &'a FrontApp,
+    /// The process that the system-wide element names. A panel such as Spotlight's takes the keyboard
+    /// without becoming the front app.
+    pub keyboard: Option<u32>,
+    pub scene: &'a Scene,
+    pub windows: &'a [WindowRecord],
+    pub owners: &'a Owners,
+    pub elements: &'a WindowElements,
+}
+
+impl Sources<'_> {
+    pub fn focused(&self, ax: &Ax<'_>) -> Option<WindowId> {
+        let top = self.windows.iter().find(|window| window.on_screen && window.is_ordinary());
+        let has_keyboard = self.keyboard.map(|pid| self.works_for_app(pid));
+        // While its panel service has the keyboard, an app may say that it is not in front.
+        let service_has_keyboard = has_keyboard == Some(true) && self.keyboard != Some(self.pid);
+        let says_so = if service_has_keyboard { None } else { self.app.is_frontmost };
+        if !is_confirmed(has_keyboard, says_so, top.map(|top| self.works_for_app(top.pid))) {
+            tracing::debug!(?has_keyboard, ?says_so, "the sources disagree on the front app");
             return None;
         }
-        let own = |id: u32| {
-            scene
-                .surface(id.into())
-                .filter(|surface| surface.on_screen && surface.program.app.pid == Some(pid))
-        };
-        let unfloating = windows.iter().filter(|window| window.layer != layer::FLOATING);
-        let top_window = unfloating
-            .filter_map(|window| own(window.id))
-            .find(|surface| surface.kind == SurfaceKind::Window);
-        let named = claim.window.as_ref().map(|window| self.id_of(ax, window).and_then(own));
-        let window = match (named, top_window) {
-            (Some(Some(named)), _) => Some(named),
-            (_, None) => scene.surface(menu_bar::id(pid)),
-            // The keys go to something that is no window here, such as Finder's desktop.
-            (Some(None), Some(_)) => None,
-            (None, top_window) => top_window,
-        };
+        if self.windows.iter().any(|window| self.is_foreign_menu(window)) {
+            return None;
+        }
         // The app may name a window whose sheet has the keys.
-        std::iter::successors(window, |window| self.sheet_of(scene, window))
-            .take(MAX_DEPTH)
-            .last()
-            .map(|surface| surface.id)
+        let sheets = std::iter::successors(self.window(ax), |window| self.sheet_of(window));
+        sheets.take(MAX_DEPTH).last().map(|surface| surface.id)
     }
 
-    /// A panel such as Spotlight's takes the keyboard without becoming the front app.
-    fn keyboard_owner(&mut self, ax: &Ax<'_>, owners: &Owners) -> Option<u32> {
-        let focused =
-            self.patiently(ax, SYSTEM_WIDE, |ax| ax.get(&ax.system.system_wide(), a::FOCUSED_APPLICATION))?;
-        let pid = ax.system.pid_of(focused.element()?)?;
-        // A guest without a window of its own has the keyboard within some app's window, and does not say whose.
-        (owners.contains_key(&pid) || !programs::is_guest(&self.programs.get(ax.system, pid))).then_some(pid)
+    fn works_for_app(&self, pid: u32) -> bool {
+        self.owners.app_of(pid) == self.pid
+    }
+
+    /// An open menu takes every key. Overlays share its layer, so another app's must be known to be one.
+    fn is_foreign_menu(&self, window: &WindowRecord) -> bool {
+        let is_menu = match self.elements.get(window.id) {
+            Some(element) => element.role == role::MENU,
+            None => window.layer == layer::MENU && self.works_for_app(window.pid),
+        };
+        is_menu
+            && self.scene.surface(window.id.into()).is_some_and(|surface| surface.kind == SurfaceKind::Shell)
+    }
+
+    fn window(&self, ax: &Ax<'_>) -> Option<&Surface> {
+        let named = self.app.window.as_ref().and_then(|window| self.id_of(ax, window));
+        if let Some(named) = named.and_then(|id| self.own_surface(id)) {
+            return Some(named);
+        }
+        let unfloating = self.windows.iter().filter(|window| window.layer != layer::FLOATING);
+        let mut own = unfloating.filter_map(|window| self.own_surface(window.id));
+        match own.find(|surface| surface.kind == SurfaceKind::Window) {
+            None => self.scene.surface(menu_bar::id(self.pid)),
+            // The keys go to something that is no window here, such as Finder's desktop.
+            Some(_) if self.app.window.is_some() => None,
+            top => top,
+        }
+    }
+
+    fn own_surface(&self, id: u32) -> Option<&Surface> {
+        let surface = self.scene.surface(id.into())?;
+        (surface.on_screen && surface.program.app.pid == Some(self.pid)).then_some(surface)
     }
 
     fn id_of(&self, ax: &Ax<'_>, window: &Handle) -> Option<u32> {
-        let surveyed = self.surveys.values().find_map(|survey| survey.id_of(window));
-        surveyed.or_else(|| ax.within(PATIENCE).window_id(window)).map(|id| self.stands_for(id))
+        let id = self.elements.id_of(window).or_else(|| ax.within(deadline::SCENE_MESSAGE).window_id(window));
+        id.map(|id| self.owners.shown_as(id))
     }
 
-    fn sheet_of<'a>(&self, scene: &'a Scene, window: &Surface) -> Option<&'a Surface> {
-        let known = |surface: &Surface| self.known(surface.id.try_into().ok()?);
-        let mut attached = scene.surfaces.iter().filter(|surface| surface.parent == Some(window.id));
-        attached.find(|surface| known(surface).is_some_and(|known| known.role == role::SHEET))
+    fn sheet_of(&self, window: &Surface) -> Option<&Surface> {
+        let element = |surface: &Surface| self.elements.get(surface.id.try_into().ok()?);
+        let mut attached = self.scene.surfaces.iter().filter(|surface| surface.parent == Some(window.id));
+        attached.find(|surface| element(surface).is_some_and(|element| element.role == role::SHEET))
     }
 }
 
 /// Whether the live sources bear `NSWorkspace` out. Each is `None` when it has nothing to say. The order
-/// of the windows is heard only when the others are silent, since an app can raise a window without taking the keys.
+/// of the windows counts only when the others are silent, since an app can raise a window without taking the keys.
 fn is_confirmed(has_keyboard: Option<bool>, says_so: Option<bool>, has_top_window: Option<bool>) -> bool {
     match (has_keyboard, says_so) {
         (None, None) => has_top_window == Some(true),
-        sources => sources.0 != Some(false) && sources.1 != Some(false),
+        (Some(false), _) | (_, Some(false)) => false,
+        _ => true,
     }
 }

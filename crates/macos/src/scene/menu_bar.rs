@@ -1,17 +1,21 @@
 //! The front app's own part of the menu bar.
 
-use deskhand_core::platform::{Handle, Surface, SurfaceKind};
+use std::sync::Arc;
+
+use deskhand_core::platform::{Handle, Program, Surface, SurfaceKind};
 use deskhand_protocol::{Rect, WindowId};
 
-use super::list::layer;
-use super::{Desktop, PATIENCE, WindowRecord};
 use crate::ax::Ax;
 use crate::ax::names::attribute;
+use crate::raw::System;
+use crate::timing::deadline;
+use crate::window_list::{WindowRecord, layer};
 
 pub struct MenuBar {
     pub pid: u32,
     pub element: Handle,
-    titles: Rect,
+    /// `None` while the bar is hidden and its titles have no place.
+    titles: Option<Rect>,
 }
 
 /// The menu bar is no window of the app's, so its id lies beyond all `CGWindowID`s.
@@ -19,31 +23,28 @@ pub fn id(pid: u32) -> WindowId {
     1 << 32 | WindowId::from(pid)
 }
 
-impl Desktop {
-    /// `element` is given when it is to be measured. What was last measured stands while the app is too busy.
-    pub(super) fn menu_bar(
-        &mut self,
-        ax: &Ax<'_>,
-        pid: u32,
-        element: Option<&Handle>,
-        windows: &[WindowRecord],
-    ) -> Option<Surface> {
-        if let Some(element) = element
-            && let Some(titles) = titles(&ax.within(PATIENCE), element)
-        {
-            self.menu_bar = Some(MenuBar { pid, element: element.clone(), titles });
-        }
-        let bounds = self.menu_bar.as_ref()?.titles;
-        Some(Surface {
-            id: id(pid),
+impl MenuBar {
+    pub fn measure(ax: &Ax<'_>, pid: u32, element: &Handle) -> Self {
+        Self { pid, element: element.clone(), titles: titles(&ax.within(deadline::SCENE_MESSAGE), element) }
+    }
+
+    pub fn is_measured(&self) -> bool {
+        self.titles.is_some()
+    }
+
+    /// A hidden bar is a surface too, since its commands can be chosen all the same.
+    pub fn surface(&self, system: &dyn System, program: Arc<Program>, windows: &[WindowRecord]) -> Surface {
+        let strip = self.titles.and_then(|titles| WindowRecord::menu_bar_under(system, windows, titles));
+        Surface {
+            id: id(self.pid),
             kind: SurfaceKind::MenuBar,
-            program: self.programs.get(ax.system, pid),
+            program,
             parent: None,
             title: String::new(),
-            bounds,
-            on_screen: WindowRecord::menu_bar_under(ax.system, windows, bounds).is_some(),
+            bounds: self.titles.unwrap_or(Rect::new(0, -1, 1, 1)),
+            on_screen: strip.is_some(),
             shows_other_apps: false,
-        })
+        }
     }
 }
 

@@ -1,9 +1,19 @@
 use deskhand_protocol::{Point, WindowId};
 
+use std::time::Duration;
+
+use deskhand_core::platform::{Handle, NoTree, Scene, SurfaceKind};
+use deskhand_core::{Budget, Clock};
+use parking_lot::Mutex;
+
+use super::owners::Programs;
 use super::*;
+use crate::ax::Ax;
 use crate::ax::names::attribute as a;
+use crate::ax::names::role;
 use crate::fake::{EDITOR, Fake, WINDOW_ID, budget, rect, text};
-use crate::raw::{Screen, Value};
+use crate::raw::Value;
+use crate::timing::deadline;
 
 const OTHER: u32 = 5_000_010;
 const DOCK: u32 = 5_000_011;
@@ -27,7 +37,9 @@ fn attach(fake: &Fake, id: u32, layer: i32, parent: &Handle, role: &str, frame: 
 
 #[test]
 fn a_steady_scene_takes_one_list_and_two_messages() {
-    let (fake, budget, mut desktop) = (Fake::editor(), budget(), Desktop::default());
+    // On this clock the hidden windows stay young, however long this machine takes.
+    let budget = Budget::new(Duration::from_secs(60), Default::default(), Clock::simulated());
+    let (fake, mut desktop) = (Fake::editor(), SceneReader::default());
     for index in 0..50 {
         fake.launch_app(OTHER + 10 + index, &format!("App{index}"));
         fake.app_window(100 + index, OTHER + 10 + index, "Window", [0, 600, 300, 200]);
@@ -35,8 +47,6 @@ fn a_steady_scene_takes_one_list_and_two_messages() {
     let first = desktop.scene(&Ax::new(&fake, &budget)).unwrap();
     assert!(fake.calls("ask") <= 3 * 51 + 6, "{}", fake.calls("ask"));
     fake.state().calls.clear();
-    // However long this machine takes, the background is still young.
-    desktop.background.as_mut().unwrap().read += Duration::from_secs(600);
     assert_eq!(desktop.scene(&Ax::new(&fake, &budget)).unwrap(), first);
     assert_eq!([fake.calls("windows"), fake.calls("all_windows"), fake.calls("ask")], [1, 0, 2]);
     assert_eq!(first.focused, Some(10));
@@ -44,7 +54,7 @@ fn a_steady_scene_takes_one_list_and_two_messages() {
 
 #[test]
 fn minimised_windows_stay_and_closed_or_invisible_ones_go() {
-    let (fake, budget, mut desktop) = (Fake::editor(), budget(), Desktop::default());
+    let (fake, budget, mut desktop) = (Fake::editor(), budget(), SceneReader::default());
     let frame = [0, 500, 300, 300];
     let [minimised, closed, _elsewhere] =
         [11, 12, 13].map(|id| fake.app_window(id, EDITOR, "Document", frame));
@@ -149,9 +159,10 @@ fn a_file_panel_is_its_app_s_unless_it_only_has_the_name() {
     fake.window(40, PANEL, 0, "Save", frame);
     fake.window(41, PANEL, 0, "Go to Folder", [200, 140, 400, 100]);
     fake.put(&fake.app(0), a::FOCUSED_APPLICATION, Value::Element(fake.app(PANEL)));
-    let mut desktop = Desktop::default();
+    let mut desktop = SceneReader::default();
     let scene = desktop.scene(&Ax::new(&fake, &budget())).unwrap();
-    assert_eq!((shape(&scene, 40), desktop.stands_for(40), scene.focused), (None, 20, Some(20)));
+    let hit = desktop.window_hit(&fake, &scene, Point::new(160, 400)).window;
+    assert_eq!((shape(&scene, 40), hit, scene.focused), (None, Some(20), Some(20)));
     assert_eq!(shape(&scene, 41), Some((SurfaceKind::Window, Some(20))));
     assert_eq!(scene.surface(41).unwrap().program.app.name, "Editor");
 
@@ -191,7 +202,7 @@ fn without_the_private_call_a_window_needs_a_unique_frame_and_title() {
     let windows =
         [(11, "A"), (12, "B"), (13, "B")].map(|(id, title)| fake.app_window(id, EDITOR, title, frame));
     windows.iter().for_each(|window| fake.put(window, WINDOW_ID, Value::Missing));
-    let mut desktop = Desktop::default();
+    let mut desktop = SceneReader::default();
     let scene = desktop.scene(&Ax::new(&fake, &budget())).unwrap();
     let root = |id| desktop.root(scene.surface(id).unwrap());
     assert_eq!([root(11), root(12), root(13)], [Some(windows[0].clone()), None, None]);
@@ -199,15 +210,18 @@ fn without_the_private_call_a_window_needs_a_unique_frame_and_title() {
 
 #[test]
 fn a_hung_app_is_waited_for_once() {
-    let (fake, budget, mut desktop) = (Fake::editor(), budget(), Desktop::default());
+    let (fake, budget, mut desktop) = (Fake::editor(), budget(), SceneReader::default());
     fake.state().hung.push(EDITOR);
     assert_eq!(desktop.scene(&Ax::new(&fake, &budget)).unwrap().focused, Some(10));
-    assert_eq!(fake.calls("waited ms"), (PATIENCE + LOST_PATIENCE).as_millis() as usize);
+    assert_eq!(
+        fake.calls("waited ms"),
+        (deadline::SCENE_MESSAGE + deadline::STALLED_APP_MESSAGE).as_millis() as usize
+    );
 }
 
 #[test]
 fn a_sheet_that_opened_while_the_app_was_busy_is_known_once_it_answers() {
-    let (fake, budget, mut desktop) = (Fake::editor(), budget(), Desktop::default());
+    let (fake, budget, mut desktop) = (Fake::editor(), budget(), SceneReader::default());
     let ax = Ax::new(&fake, &budget);
     desktop.scene(&ax).unwrap();
     fake.window(20, EDITOR, 0, "Save", [150, 120, 500, 300]);
@@ -216,7 +230,7 @@ fn a_sheet_that_opened_while_the_app_was_busy_is_known_once_it_answers() {
     let unknown = desktop.scene(&ax).unwrap().surface(20).unwrap().clone();
     fake.state().hung.clear();
     let desktop = Mutex::new(desktop);
-    assert_eq!(insist_on_root(&desktop, &ax, &unknown), Ok(Some(sheet)));
+    assert_eq!(wait_for_root(&desktop, &ax, &unknown), Ok(Ok(sheet)));
     assert_eq!(shape(&desktop.lock().scene(&ax).unwrap(), 20), Some((SurfaceKind::Window, Some(10))));
 }
 
@@ -245,7 +259,8 @@ fn clicks_pass_through_an_overlay_only_when_a_hit_test_says_so() {
     fake.window(60, DOCK, 20, "Dock", SCREEN);
     let scene = fake.scene();
     let at = |x, y| {
-        recipient(&Ax::new(&fake, &budget), &scene, Point::new(x, y), fake.window_at(Point::new(x, y)))
+        let (point, ax) = (Point::new(x, y), Ax::new(&fake, &budget));
+        SceneReader::default().window_hit(&fake, &scene, point).recipient(&ax, &scene, point)
     };
     assert_eq!(at(300, 300), None, "neither test finds the app");
     let window = fake.root(10);
@@ -259,4 +274,135 @@ fn clicks_pass_through_an_overlay_only_when_a_hit_test_says_so() {
     fake.state().found.pop();
     fake.state().hit = Some(99);
     assert_eq!(at(300, 300), None, "a window that is newer than the scene");
+}
+
+/// The class of a window that the editor lists, without a close button.
+fn class_of(
+    layer: i32,
+    subrole: &str,
+    frame: [i32; 4],
+    prepare: impl Fn(&Fake, &Handle),
+) -> (SurfaceKind, Option<WindowId>) {
+    let fake = Fake::editor();
+    let window = fake.app_window(20, EDITOR, "", frame);
+    fake.edit_window(20, |window| window.layer = layer);
+    fake.put(&window, a::SUBROLE, text(subrole));
+    prepare(&fake, &window);
+    shape(&fake.scene(), 20).unwrap()
+}
+
+fn unfocused(_: &Fake, _: &Handle) {}
+
+fn focused(fake: &Fake, window: &Handle) {
+    fake.focus(EDITOR, Some(window.clone()));
+}
+
+#[test]
+fn a_window_at_the_layer_of_menus_is_a_menu_unless_it_takes_the_focus() {
+    let frame = [200, 200, 160, 120];
+    assert_eq!(class_of(101, role::DIALOG, frame, unfocused), (SurfaceKind::Popup, None));
+    assert_eq!(class_of(101, "AXUnknown", frame, unfocused), (SurfaceKind::Popup, None));
+    assert_eq!(class_of(101, "AXUnknown", [200, 200, 70, 18], unfocused), (SurfaceKind::Tooltip, Some(10)));
+    assert_eq!(class_of(101, role::DIALOG, frame, focused), (SurfaceKind::Window, None));
+}
+
+#[test]
+fn a_floating_window_that_never_takes_the_focus_is_an_overlay_or_a_part_of_its_window() {
+    let frame = [200, 200, 300, 200];
+    for (layer, subrole) in [(3, role::STANDARD_WINDOW), (101, role::SYSTEM_DIALOG), (1000, role::DIALOG)] {
+        assert_eq!(class_of(layer, subrole, frame, unfocused), (SurfaceKind::Shell, None), "{layer}");
+    }
+    assert_eq!(class_of(0, role::FLOATING_WINDOW, frame, unfocused), (SurfaceKind::Attached, Some(10)));
+    let closable =
+        |fake: &Fake, window: &Handle| fake.put(window, a::CLOSE_BUTTON, Value::Element(window.clone()));
+    assert_eq!(class_of(3, role::FLOATING_WINDOW, frame, closable), (SurfaceKind::Window, None));
+}
+
+#[test]
+fn a_window_that_fills_the_screen_without_a_title_bar_is_a_window() {
+    let main = |fake: &Fake, window: &Handle| fake.put(window, a::MAIN, Value::Bool(true));
+    assert_eq!(class_of(0, "AXUnknown", SCREEN, main), (SurfaceKind::Window, None));
+    assert_eq!(class_of(0, "AXUnknown", SCREEN, focused), (SurfaceKind::Window, None));
+    assert_eq!(class_of(0, "AXUnknown", [400, 120, 290, 80], focused), (SurfaceKind::Attached, Some(10)));
+}
+
+#[test]
+fn a_browser_s_picker_for_sharing_the_screen_is_known_by_its_class_or_else_its_shape() {
+    let shows_other_apps = |id: &str, class: Option<&str>, width| {
+        let fake = Fake::editor();
+        fake.state().running.get_mut(&EDITOR).unwrap().id = Some(id.into());
+        let dialog = fake.app_window(20, EDITOR, "Was willst du teilen?", [110, 110, width, 579]);
+        fake.put(&dialog, a::SUBROLE, text("AXUnknown"));
+        let view = fake.child(&fake.child(&dialog, "AXGroup", "", SCREEN), "AXGroup", "", SCREEN);
+        fake.put(&view, a::DOM_CLASS_LIST, Value::List(class.map(text).into_iter().collect()));
+        assert!(!fake.surface(10).shows_other_apps);
+        fake.surface(20).shows_other_apps
+    };
+    assert!(shows_other_apps("com.google.Chrome", Some("DesktopMediaPickerDialogView"), 500));
+    assert!(shows_other_apps("com.google.Chrome", None, 608));
+    assert!(!shows_other_apps("com.google.Chrome", Some("BookmarkEditorView"), 608));
+    assert!(!shows_other_apps("test.Editor", None, 608));
+}
+
+#[test]
+fn a_click_reaches_a_panel_whose_inner_window_is_a_little_smaller_or_not_listed() {
+    let (fake, budget, mut reader) = (Fake::editor(), budget(), SceneReader::default());
+    let ax = Ax::new(&fake, &budget);
+    fake.process(PANEL, PANEL_PATH);
+    fake.state().responsible.insert(PANEL, EDITOR);
+    let sheet = fake.sheet(20, 10, [150, 120, 500, 300]);
+    fake.put(&sheet, a::IDENTIFIER, text("save-panel"));
+    fake.window(40, PANEL, 0, "Save", [155, 125, 490, 290]);
+    let point = Point::new(300, 300);
+    let mut recipient = || {
+        let scene = reader.scene(&ax).unwrap();
+        reader.window_hit(&fake, &scene, point).recipient(&ax, &scene, point)
+    };
+    assert_eq!(recipient(), Some(20));
+
+    fake.state().windows.retain(|window| window.id != 40);
+    fake.state().hit = Some(40);
+    fake.state().found.push((rect(SCREEN), fake.app(PANEL)));
+    assert_eq!(recipient(), Some(20));
+    fake.state().found.push((rect(SCREEN), fake.app(OTHER)));
+    assert_eq!(recipient(), None);
+}
+
+#[test]
+fn an_app_is_in_front_while_its_panel_service_is() {
+    let fake = Fake::editor();
+    fake.process(PANEL, PANEL_PATH);
+    fake.sheet(20, 10, [150, 120, 500, 300]);
+    fake.window(40, PANEL, 0, "Open", [150, 120, 500, 300]);
+    fake.focus(PANEL, None);
+    fake.put(&fake.app(EDITOR), a::FRONTMOST, Value::Bool(false));
+    assert_eq!(fake.scene().focused, Some(20));
+}
+
+#[test]
+fn the_serial_follows_the_front_app_the_displays_and_the_pasteboard_but_no_other_app() {
+    let fake = Fake::editor();
+    fake.launch_app(OTHER, "Other");
+    fake.app_window(50, OTHER, "Other", [800, 100, 300, 300]);
+    let changes_it = |change: &dyn Fn()| {
+        let before = fake.scene().serial;
+        change();
+        fake.scene().serial != before
+    };
+    assert!(!changes_it(&|| fake.edit_window(50, |window| window.bounds.x += 1.0)));
+    assert!(changes_it(&|| fake.edit_window(10, |window| window.bounds.x += 1.0)));
+    assert!(changes_it(&|| fake.edit_window(10, |window| window.title = "Saved".into())));
+    assert!(changes_it(&|| fake.window(30, EDITOR, 101, "", [300, 300, 100, 100])));
+    assert!(changes_it(&|| fake.copy("text")));
+    assert!(changes_it(&|| fake.state().displays[0].scale = 1.0));
+}
+
+#[test]
+fn a_window_without_a_tree_says_why() {
+    let (fake, budget, reader) = (Fake::editor(), budget(), Mutex::default());
+    fake.window(11, EDITOR, 0, "Unlisted", [800, 100, 300, 300]);
+    fake.window(50, OTHER, 0, "Game", [800, 500, 300, 300]);
+    let cause =
+        |id| wait_for_root(&reader, &Ax::new(&fake, &budget), &fake.surface(id)).unwrap().unwrap_err();
+    assert_eq!([cause(11), cause(50)], [NoTree::Unmatched, NoTree::NotOffered]);
 }

@@ -7,9 +7,9 @@ use std::ptr::{null, null_mut};
 use objc2::MainThreadMarker;
 use objc2_core_foundation::{CFArray, CFData, CFRetained, CFString, CFType};
 
-use super::events::hear;
+use super::events::report;
 use super::value;
-use crate::raw::{Heard, Keycap, Layouts, Value};
+use crate::raw::{Incoming, Keycap, Layouts, Value};
 
 #[repr(C)]
 struct EventTypeSpec {
@@ -181,6 +181,6 @@ pub fn register_hot_key(code: u16, modifiers: u32, _: MainThreadMarker) -> i32 {
 
 /// The process has one hot key, so there is no need to ask which.
 extern "C" fn pressed(_: Opaque, _: Opaque, _: Opaque) -> i32 {
-    hear(Heard::HotKey);
+    report(Incoming::HotKey);
     0
 }

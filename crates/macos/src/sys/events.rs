@@ -10,16 +10,17 @@ use block2::RcBlock;
 use deskhand_protocol::Point;
 use objc2_core_foundation::{CFMachPort, CFRetained, CFRunLoop, CGPoint, kCFRunLoopDefaultMode};
 use objc2_core_graphics::{
-    CGEvent, CGEventField, CGEventFilterMask, CGEventFlags, CGEventSource, CGEventSourceStateID,
-    CGEventSuppressionState, CGEventTapLocation, CGEventTapOptions, CGEventTapPlacement, CGEventTapProxy,
-    CGEventType, CGMouseButton, CGScrollEventUnit,
+    CGError, CGEvent, CGEventField, CGEventFilterMask, CGEventFlags, CGEventSource, CGEventSourceStateID,
+    CGEventSuppressionState, CGEventTapInformation, CGEventTapLocation, CGEventTapOptions,
+    CGEventTapPlacement, CGEventTapProxy, CGEventType, CGGetEventTapList, CGMouseButton, CGScrollEventUnit,
 };
 use parking_lot::Mutex;
 
-use super::{MAIN_THREAD_WAIT, Native, carbon, on_main};
-use crate::raw::{Detail, Heard, Hearer, Input, Layouts, Record, Value};
+use super::{Native, carbon, on_main};
+use crate::raw::{Detail, Incoming, IncomingHandler, Input, Layouts, Outgoing, Value};
+use crate::timing::deadline;
 
-static HEARER: Mutex<Option<Hearer>> = Mutex::new(None);
+static HANDLER: Mutex<Option<IncomingHandler>> = Mutex::new(None);
 static TAP_LOOP: Mutex<Option<TapLoop>> = Mutex::new(None);
 
 thread_local! {
@@ -39,11 +40,17 @@ impl Input for Native {
     }
 
     #[expect(clippy::disallowed_methods, reason = "only `input` calls this, with a permit or to release")]
-    fn post(&self, events: &[Record], tag: i64) -> bool {
+    fn post(&self, events: &[Outgoing], tag: i64) -> bool {
         let Some(source) = source() else { return false };
         let built: Option<Vec<_>> = events.iter().map(|record| build(&source, record, tag)).collect();
-        built.iter().flatten().for_each(|event| CGEvent::post(CGEventTapLocation::HIDEventTap, Some(event)));
-        built.is_some()
+        let Some(built) = built else { return false };
+        for (outgoing, event) in events.iter().zip(built) {
+            std::thread::sleep(outgoing.pause);
+            // An event has the time of its creation, and apps measure presses and double clicks by that.
+            CGEvent::set_timestamp(Some(&event), CGEvent::timestamp(CGEvent::new(None).as_deref()));
+            CGEvent::post(CGEventTapLocation::HIDEventTap, Some(&event));
+        }
+        true
     }
 
     fn event_count(&self, kind: u32) -> u32 {
@@ -51,27 +58,27 @@ impl Input for Native {
     }
 
     fn layouts(&self, modifiers: &'static [u32]) -> Option<Layouts> {
-        on_main(MAIN_THREAD_WAIT, |main| carbon::layouts(modifiers, main))
+        on_main(deadline::MAIN_THREAD, |main| carbon::layouts(modifiers, main))
     }
 
     fn suspend_input_method(&self) -> Option<bool> {
-        on_main(MAIN_THREAD_WAIT, carbon::suspend_input_method)
+        on_main(deadline::MAIN_THREAD, carbon::suspend_input_method)
     }
 
     fn resume_input_method(&self) {
-        on_main(MAIN_THREAD_WAIT, carbon::resume_input_method);
+        on_main(deadline::MAIN_THREAD, carbon::resume_input_method);
     }
 
     fn system_hot_keys(&self) -> Option<Value> {
-        on_main(MAIN_THREAD_WAIT, carbon::system_hot_keys)
+        on_main(deadline::MAIN_THREAD, carbon::system_hot_keys)
     }
 
-    fn set_hearer(&self, hearer: Hearer) {
-        *HEARER.lock() = Some(hearer);
+    fn set_incoming_handler(&self, handler: IncomingHandler) {
+        *HANDLER.lock() = Some(handler);
     }
 
     fn register_hot_key(&self, code: u16, modifiers: u32) -> Option<i32> {
-        on_main(MAIN_THREAD_WAIT, move |main| carbon::register_hot_key(code, modifiers, main))
+        on_main(deadline::MAIN_THREAD, move |main| carbon::register_hot_key(code, modifiers, main))
     }
 
     fn start_tap(&self, mask: u64) -> bool {
@@ -84,6 +91,21 @@ impl Input for Native {
             old.0.stop();
         }
         running
+    }
+
+    fn tap_mask(&self) -> Option<u64> {
+        const CAPACITY: u32 = 512;
+        let mut taps = Vec::<CGEventTapInformation>::with_capacity(CAPACITY as usize);
+        let mut count = 0;
+        // SAFETY: The capacity is that of the buffer. The call fills `count` entries, or none if it fails.
+        unsafe {
+            if CGGetEventTapList(CAPACITY, taps.as_mut_ptr(), &mut count) != CGError::Success {
+                return None;
+            }
+            taps.set_len(count.min(CAPACITY) as usize);
+        }
+        let own = taps.iter().filter(|tap| tap.enabled && tap.tappingProcess as u32 == std::process::id());
+        own.map(|tap| tap.eventsOfInterest).reduce(|all, each| all | each)
     }
 
     fn tap_answers(&self, wait: Duration) -> bool {
@@ -121,7 +143,7 @@ fn source() -> Option<CFRetained<CGEventSource>> {
     Some(source)
 }
 
-fn build(source: &CGEventSource, record: &Record, tag: i64) -> Option<CFRetained<CGEvent>> {
+fn build(source: &CGEventSource, record: &Outgoing, tag: i64) -> Option<CFRetained<CGEvent>> {
     let (source, kind) = (Some(source), CGEventType(record.kind));
     let set = |event: &CGEvent, field, value| CGEvent::set_integer_value_field(Some(event), field, value);
     let event = match record.detail {
@@ -165,10 +187,10 @@ fn build(source: &CGEventSource, record: &Record, tag: i64) -> Option<CFRetained
     Some(event)
 }
 
-pub fn hear(heard: Heard) {
-    let hearer = HEARER.lock().clone();
-    if let Some(hearer) = hearer {
-        hearer(heard);
+pub fn report(heard: Incoming) {
+    let handler = HANDLER.lock().clone();
+    if let Some(handler) = handler {
+        handler(heard);
     }
 }
 
@@ -208,7 +230,7 @@ unsafe extern "C-unwind" fn tapped(
         // SAFETY: The event lives through the callback.
         let seen = Some(unsafe { event.as_ref() });
         let field = |field| CGEvent::integer_value_field(seen, field);
-        hear(Heard::Event {
+        report(Incoming::Event {
             kind: kind.0,
             code: field(CGEventField::KeyboardEventKeycode) as u16,
             flags: CGEvent::flags(seen).0,

@@ -24,9 +24,6 @@ use objc2_security::{SessionAttributeBits, SessionGetInfo, callerSecuritySession
 
 use crate::raw::Failure;
 
-/// The main thread does nothing that blocks, so a longer wait means that its loop is not running.
-const MAIN_THREAD_WAIT: Duration = Duration::from_secs(2);
-
 /// The Mac that this process runs on.
 pub struct Native;
 

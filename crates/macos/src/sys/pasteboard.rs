@@ -2,26 +2,55 @@
 
 use std::time::Duration;
 
-use objc2::rc::autoreleasepool;
-use objc2_app_kit::{NSPasteboard, NSPasteboardTypeString};
-use objc2_foundation::NSString;
+use objc2::available;
+use objc2::rc::{Retained, autoreleasepool};
+use objc2::runtime::ProtocolObject;
+use objc2_app_kit::{
+    NSPasteboard, NSPasteboardAccessBehavior, NSPasteboardContentsOptions, NSPasteboardItem,
+    NSPasteboardTypeString, NSPasteboardWriting,
+};
+use objc2_foundation::{NSArray, NSData, NSString};
 use parking_lot::Mutex;
 
 use super::{Native, completion, value};
-use crate::raw::{Failure, Pasteboard};
+use crate::raw::{Failure, PasteAccess, Pasteboard, PasteboardItem, Reach};
+use crate::timing::deadline;
 
 /// `NSPasteboard` caches its contents without a lock of its own.
 static CONTENTS: Mutex<()> = Mutex::new(());
 
-/// `None` while an earlier read still waits for its app.
-fn with_contents<T>(work: impl FnOnce(&NSPasteboard) -> T) -> Option<T> {
-    let _alone = CONTENTS.try_lock_for(Duration::from_millis(500))?;
-    Some(autoreleasepool(|_| work(&NSPasteboard::generalPasteboard())))
+/// It fails while an earlier read still waits for its app.
+fn with_contents<T>(work: impl FnOnce(&NSPasteboard) -> T) -> Result<T, Failure> {
+    let _alone = CONTENTS.try_lock_for(deadline::PASTEBOARD_LOCK).ok_or(Failure::NoAnswer)?;
+    Ok(autoreleasepool(|_| work(&NSPasteboard::generalPasteboard())))
 }
 
-fn text_type() -> &'static NSString {
-    // SAFETY: It is a constant.
-    unsafe { NSPasteboardTypeString }
+/// A read cannot be cancelled, so it runs on a thread that can be left behind.
+fn read<T: Send + 'static>(wait: Duration, work: fn(&NSPasteboard) -> T) -> Result<T, Failure> {
+    completion(wait, |answer| {
+        let thread = std::thread::Builder::new().name("pasteboard".into());
+        if let Err(error) = thread.spawn(move || answer.send(with_contents(work)).is_ok()) {
+            tracing::debug!(kind = ?error.kind(), "no thread for the pasteboard");
+        }
+    })
+}
+
+fn read_item(item: &NSPasteboardItem) -> PasteboardItem {
+    let read =
+        |name: Retained<NSString>| (value::text(&name), item.dataForType(&name).map(|data| data.to_vec()));
+    item.types().iter().map(read).collect()
+}
+
+/// `None` if AppKit refuses one of the types.
+fn new_item(types: &PasteboardItem) -> Option<Retained<ProtocolObject<dyn NSPasteboardWriting>>> {
+    let item = NSPasteboardItem::new();
+    for (name, bytes) in types {
+        let data = NSData::with_bytes(bytes.as_deref().unwrap_or_default());
+        if !item.setData_forType(&data, &NSString::from_str(name)) {
+            return None;
+        }
+    }
+    Some(ProtocolObject::from_retained(item))
 }
 
 impl Pasteboard for Native {
@@ -29,24 +58,54 @@ impl Pasteboard for Native {
         autoreleasepool(|_| NSPasteboard::generalPasteboard().changeCount())
     }
 
+    fn paste_access(&self) -> PasteAccess {
+        if !available!(macos = 15.4) {
+            return PasteAccess::Undecided;
+        }
+        match autoreleasepool(|_| NSPasteboard::generalPasteboard().accessBehavior()) {
+            NSPasteboardAccessBehavior::Ask => PasteAccess::Ask,
+            NSPasteboardAccessBehavior::AlwaysAllow => PasteAccess::Allowed,
+            NSPasteboardAccessBehavior::AlwaysDeny => PasteAccess::Denied,
+            _ => PasteAccess::Undecided,
+        }
+    }
+
     fn pasteboard_types(&self) -> Option<Vec<String>> {
-        with_contents(|board| board.types().iter().flatten().map(|name| name.to_string()).collect())
+        with_contents(|board| board.types().iter().flatten().map(|name| value::text(&name)).collect()).ok()
+    }
+
+    fn pasteboard_items(&self, wait: Duration) -> Result<Vec<PasteboardItem>, Failure> {
+        read(wait, |board| board.pasteboardItems().iter().flatten().map(|item| read_item(&item)).collect())
     }
 
     fn pasteboard_text(&self, wait: Duration) -> Result<Option<String>, Failure> {
-        completion(wait, |answer| {
-            let _ = std::thread::Builder::new().name("pasteboard".into()).spawn(move || {
-                let text =
-                    with_contents(|board| board.stringForType(text_type()).map(|text| value::text(&text)));
-                answer.send(text.ok_or(Failure::NoAnswer))
-            });
+        read(wait, |board| {
+            // SAFETY: The type is a constant.
+            board.stringForType(unsafe { NSPasteboardTypeString }).map(|text| value::text(&text))
         })
     }
 
-    fn set_pasteboard_text(&self, text: &str) -> Option<isize> {
+    fn fill_pasteboard(
+        &self,
+        items: &[PasteboardItem],
+        reach: Reach,
+        replacing: Option<isize>,
+    ) -> Result<Option<isize>, Failure> {
+        let refused = || Failure::Error(0, "The pasteboard refused the content.".into());
         with_contents(|board| {
-            let count = board.clearContents();
-            board.setString_forType(&NSString::from_str(text), text_type()).then_some(count)
+            let items: Vec<_> = items.iter().map(new_item).collect::<Option<_>>().ok_or_else(refused)?;
+            if replacing.is_some_and(|count| count != board.changeCount()) {
+                return Ok(None);
+            }
+            let count = board.prepareForNewContentsWithOptions(match reach {
+                Reach::ThisMac => NSPasteboardContentsOptions::CurrentHostOnly,
+                Reach::AllDevices => NSPasteboardContentsOptions::empty(),
+            });
+            if items.is_empty() || board.writeObjects(&NSArray::from_retained_slice(&items)) {
+                Ok(Some(count))
+            } else {
+                Err(refused())
+            }
         })?
     }
 }

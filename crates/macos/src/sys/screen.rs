@@ -22,13 +22,14 @@ use objc2_screen_capture_kit::{
     SCStreamConfiguration, SCWindow,
 };
 
-use super::{MAIN_THREAD_WAIT, Native, completion, failure, on_main, value};
-use crate::raw::{Failure, Picture, Screen, Shareable, Value};
+use super::{Native, completion, failure, on_main, value};
+use crate::raw::{Failure, Picture, Screen, Shareable, Value, WindowSet};
+use crate::timing::deadline;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct SharedWindow(Retained<SCWindow>);
 
-// SAFETY: It is a snapshot with read-only properties, which the framework itself hands across threads.
+// SAFETY: It is a snapshot with read-only properties, which the framework itself state across threads.
 unsafe impl Send for SharedWindow {}
 // SAFETY: As above.
 unsafe impl Sync for SharedWindow {}
@@ -49,21 +50,21 @@ impl Screen for Native {
     }
 
     fn work_areas(&self) -> Vec<Rect> {
-        let areas = on_main(MAIN_THREAD_WAIT, |main| {
+        let areas = on_main(deadline::MAIN_THREAD, |main| {
             let areas = NSScreen::screens(main).into_iter().map(|screen| value::rect(screen.visibleFrame()));
             areas.map(|area| Rect { y: flip(area.bottom()), ..area }).collect()
         });
         areas.unwrap_or_default()
     }
 
-    fn windows(&self, on_screen_only: bool) -> Value {
+    fn windows(&self, set: WindowSet) -> Value {
         let mut options = CGWindowListOption::ExcludeDesktopElements;
-        options.set(CGWindowListOption::OptionOnScreenOnly, on_screen_only);
+        options.set(CGWindowListOption::OptionOnScreenOnly, set == WindowSet::OnScreen);
         CGWindowListCopyWindowInfo(options, kCGNullWindowID).map_or(Value::Missing, |list| value::read(&list))
     }
 
     fn window_at(&self, point: Point) -> Option<u32> {
-        let number = on_main(MAIN_THREAD_WAIT, move |main| {
+        let number = on_main(deadline::MAIN_THREAD, move |main| {
             NSWindow::windowNumberAtPoint_belowWindowWithWindowNumber(
                 CGPoint::new(point.x, flip(point.y)),
                 0,
@@ -73,7 +74,7 @@ impl Screen for Native {
         number.try_into().ok().filter(|&id| id != kCGNullWindowID)
     }
 
-    fn shareable(&self, on_screen_only: bool, wait: Duration) -> Result<Vec<Shareable>, Failure> {
+    fn shareable(&self, set: WindowSet, wait: Duration) -> Result<Vec<Shareable>, Failure> {
         completion(wait, |answer| {
             let handler = RcBlock::new(move |content: *mut SCShareableContent, error: *mut NSError| {
                 // SAFETY: Each is null or lives through the handler, and the getters have no precondition.
@@ -91,7 +92,7 @@ impl Screen for Native {
             unsafe {
                 SCShareableContent::getShareableContentExcludingDesktopWindows_onScreenWindowsOnly_completionHandler(
                     true,
-                    on_screen_only,
+                    set == WindowSet::OnScreen,
                     &handler,
                 );
             }
@@ -107,19 +108,21 @@ impl Screen for Native {
         // SAFETY: The window is valid, and `run_main_loop` has connected to the window server.
         let filter =
             unsafe { SCContentFilter::initWithDesktopIndependentWindow(SCContentFilter::alloc(), window) };
+        let drawn = |image: &CGImage| {
+            draw(image, size).ok_or_else(|| Failure::Error(0, "The image could not be drawn.".into()))
+        };
+        if available!(macos = 26.0) {
+            match still(&filter, wait) {
+                Ok(image) => return drawn(&image),
+                Err(Failure::NoAnswer) => return Err(Failure::NoAnswer),
+                Err(Failure::Error(code, _)) => tracing::debug!(code, "no still image: using a stream"),
+            }
+        }
         // SAFETY: It is in macOS 14.0, and has no precondition.
         let content = unsafe { filter.contentRect() }.size;
-        let image = match available!(macos = 26.0).then(|| still(&filter, size, wait)) {
-            None | Some(Err(Failure::Error(..))) => stream_frame(&filter, size, wait),
-            Some(answer) => answer,
-        }?;
-        let picture =
-            draw(&image, size).ok_or_else(|| Failure::Error(0, "The image could not be drawn.".into()))?;
         // The image has the configured size whatever was squeezed into it.
-        Ok(Picture {
-            source: Size { width: content.width.round() as u32, height: content.height.round() as u32 },
-            ..picture
-        })
+        let source = Size { width: content.width.round() as u32, height: content.height.round() as u32 };
+        Ok(Picture { source, ..drawn(&*stream_frame(&filter, size, wait)?)? })
     }
 
     fn decode_png(&self, png: &[u8], size: Size) -> Option<Picture> {
@@ -137,17 +140,12 @@ fn flip(y: f64) -> f64 {
 }
 
 /// From macOS 26 on, a stream for each capture can exhaust the window server, which logs the person out.
-/// This call opens none, but fails for a window in full screen.
-fn still(
-    filter: &Retained<SCContentFilter>,
-    size: Size,
-    wait: Duration,
-) -> Result<CFRetained<CGImage>, Failure> {
+/// This call opens none, but fails for a window in full screen. Its size is left unset, so that the
+/// image's own size tells whether it shows the right thing.
+fn still(filter: &Retained<SCContentFilter>, wait: Duration) -> Result<CFRetained<CGImage>, Failure> {
     // SAFETY: The caller has checked for macOS 26, and none of these has a precondition.
     let configuration = unsafe {
         let configuration = SCScreenshotConfiguration::new();
-        configuration.setWidth(size.width as isize);
-        configuration.setHeight(size.height as isize);
         configuration.setShowsCursor(false);
         configuration.setIgnoreShadows(true);
         configuration.setIgnoreClipping(true);

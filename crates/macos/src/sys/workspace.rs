@@ -18,13 +18,14 @@ use objc2_application_services::{
 };
 use objc2_core_foundation::{CFBoolean, CFDictionary};
 use objc2_core_graphics::{
-    CGPreflightPostEventAccess, CGPreflightScreenCaptureAccess, CGRequestScreenCaptureAccess,
+    CGPreflightListenEventAccess, CGPreflightPostEventAccess, CGPreflightScreenCaptureAccess,
+    CGRequestListenEventAccess, CGRequestPostEventAccess, CGRequestScreenCaptureAccess,
     CGSessionCopyCurrentDictionary,
 };
-use objc2_foundation::{NSBundle, NSError, NSString, NSURL};
+use objc2_foundation::{NSBundle, NSError, NSProcessInfo, NSString, NSURL};
 
 use super::{Native, completion, failure, private_symbol, value};
-use crate::raw::{Access, Bundle, Failure, Value, Workspace};
+use crate::raw::{Access, Bundle, Failure, Missing, Value, Workspace};
 
 type GetResponsible = unsafe extern "C" fn(libc::pid_t) -> libc::pid_t;
 
@@ -43,6 +44,10 @@ fn pid(app: &NSRunningApplication) -> Option<u32> {
 }
 
 impl Workspace for Native {
+    fn os_version(&self) -> String {
+        autoreleasepool(|_| value::text(&NSProcessInfo::processInfo().operatingSystemVersionString()))
+    }
+
     fn session(&self) -> Value {
         CGSessionCopyCurrentDictionary().map_or(Value::Missing, |session| value::read(&session))
     }
@@ -52,15 +57,23 @@ impl Workspace for Native {
             // SAFETY: It has no precondition.
             accessibility: unsafe { AXIsProcessTrusted() },
             post_events: CGPreflightPostEventAccess(),
+            listen_to_events: CGPreflightListenEventAccess(),
             screen: CGPreflightScreenCaptureAccess(),
         }
     }
 
-    fn request_access(&self) {
+    fn request_access(&self, missing: Missing) {
+        if missing == Missing::InputMonitoring {
+            CGRequestListenEventAccess();
+            return;
+        }
         // SAFETY: The key is a constant, and takes a boolean.
-        unsafe {
+        let is_trusted = unsafe {
             let options = CFDictionary::from_slices(&[kAXTrustedCheckOptionPrompt], &[CFBoolean::new(true)]);
-            AXIsProcessTrustedWithOptions(Some(options.as_opaque()));
+            AXIsProcessTrustedWithOptions(Some(options.as_opaque()))
+        };
+        if is_trusted {
+            CGRequestPostEventAccess();
         }
         CGRequestScreenCaptureAccess();
     }

@@ -2,8 +2,8 @@
 
 use deskhand_protocol::Rect;
 
-use super::programs::is_window_server;
-use crate::raw::{System, Value};
+use crate::programs::is_window_server;
+use crate::raw::{System, Value, WindowSet};
 
 /// `CGWindowLevel`s.
 pub mod layer {
@@ -34,8 +34,8 @@ pub struct WindowRecord {
 }
 
 impl WindowRecord {
-    pub fn list(system: &dyn System, on_screen_only: bool) -> Vec<Self> {
-        system.windows(on_screen_only).list().iter().filter_map(Self::read).collect()
+    pub fn list(system: &dyn System, set: WindowSet) -> Vec<Self> {
+        system.windows(set).list().iter().filter_map(Self::read).collect()
     }
 
     fn read(window: &Value) -> Option<Self> {
@@ -52,19 +52,20 @@ impl WindowRecord {
     }
 
     /// Apps keep windows that cannot be seen, for their own purposes.
-    pub fn is_phantom(&self) -> bool {
+    pub fn is_invisible(&self) -> bool {
         self.alpha <= 0.0 || self.bounds.width < 2.0 || self.bounds.height < 2.0
     }
 
     pub fn is_ordinary(&self) -> bool {
-        self.layer == layer::NORMAL && !self.is_phantom()
+        self.layer == layer::NORMAL && !self.is_invisible()
     }
 
     /// Status items and the cursor change whatever apps do.
-    pub fn is_restless(&self) -> bool {
+    pub fn changes_by_itself(&self) -> bool {
         self.layer == layer::STATUS || self.layer > layer::SCREEN_SAVER
     }
 
+    /// Whether it has the place and the shape of a menu bar that holds these titles.
     pub fn is_strip_under(&self, menus: Rect) -> bool {
         self.bounds.contains(menus.center()) && self.bounds.height < menus.height * 3.0
     }
@@ -78,4 +79,9 @@ impl WindowRecord {
                 && system.executable(window.pid).as_deref().is_some_and(is_window_server)
         })
     }
+}
+
+/// The share of the area around two rectangles that both cover: 1 if they are equal, 0 if they are apart.
+pub fn overlap(one: Rect, other: Rect) -> f64 {
+    one.intersection(&other).map_or(0.0, |shared| shared.area() / one.union(&other).area())
 }

@@ -14,17 +14,16 @@ pub fn run(command: &mut Command, budget: &Budget) -> Result<Vec<u8>> {
     let file = || output.as_file().try_clone().map_err(failed);
     let mut child = command.stdin(Stdio::null()).stdout(file()?).stderr(file()?).spawn().map_err(failed)?;
     let status = budget.poll(|| child.try_wait().map_err(failed)).inspect_err(|_| {
-        let _ = child.kill();
-        let _ = child.wait();
+        if let Err(error) = child.kill().and_then(|()| child.wait()) {
+            tracing::debug!(tool = name, kind = ?error.kind(), "a late tool could not be ended");
+        }
     })?;
     let printed = std::fs::read(output.path()).map_err(failed)?;
-    match status.success() {
-        true => Ok(printed),
-        false => Err(Error::failed(format!(
-            "{name} failed: {}",
-            excerpt(String::from_utf8_lossy(&printed).trim(), 200)
-        ))),
+    if !status.success() {
+        let cause = excerpt(String::from_utf8_lossy(&printed).trim(), 200);
+        return Err(Error::failed(format!("{name} failed: {cause}")));
     }
+    Ok(printed)
 }
 
 #[cfg(test)]
