@@ -1,16 +1,14 @@
 //! Questions that wait for the person.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use deskhand_protocol::person::{Answer, Approval, Question};
 use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
-use serde_json::json;
 
-use crate::call::Call;
+use crate::timing::deadline::APPROVAL;
 
-const PATIENCE: Duration = Duration::from_secs(50);
 /// So that agents cannot bury the desktop in prompts.
 const MAX_PENDING: usize = 8;
 
@@ -27,14 +25,14 @@ struct Pending {
 impl Approvals {
     pub fn open(&self, agent: &str, question: Question, picture: Option<Vec<u8>>) -> Result<String> {
         let mut pending = self.0.lock();
-        let deadline = (!matches!(question, Question::Config { .. })).then(|| Instant::now() + PATIENCE);
+        let deadline = (!matches!(question, Question::Config { .. })).then(|| Instant::now() + APPROVAL);
         if deadline.is_some() && pending.len() >= MAX_PENDING {
             return Err(Error::new(
                 Code::ApprovalDenied,
                 "Too many questions already wait for the person. Try later.",
             ));
         }
-        let id = crate::random_id(6)?;
+        let id = crate::random::id(6)?;
         let approval =
             Approval { id: id.clone(), agent: agent.into(), question, seconds_left: None, picture };
         pending.push(Pending { approval, deadline, answer: None });
@@ -69,49 +67,7 @@ impl Approvals {
         self.0.lock().iter().any(|pending| pending.deadline.is_some())
     }
 
-    fn answer_to(&self, id: &str) -> Option<Answer> {
+    pub fn answer_to(&self, id: &str) -> Option<Answer> {
         self.0.lock().iter().find(|pending| pending.approval.id == id)?.answer
-    }
-}
-
-impl Call<'_> {
-    /// Asks the person, and returns their yes. The wait does not count against the call's time.
-    pub fn ask(&mut self, question: Question, picture: Option<Vec<u8>>) -> Result<Answer> {
-        let engine = self.engine;
-        let about = match &question {
-            Question::Access { app, .. } | Question::Action { app, .. } => Some(app.name.clone()),
-            Question::Config { .. } => None,
-        };
-        let id = {
-            // A prompt takes the focus, so running input ends first.
-            let _turn = engine.queue.enter(&self.budget)?;
-            engine.approvals.open(&self.client.name, question, picture)?
-        };
-        engine.announce(&id);
-        let remaining = self.budget.remaining();
-        let answer = self.budget.renewed(PATIENCE).poll(|| {
-            engine.require_running()?;
-            Ok(engine.approvals.answer_to(&id))
-        });
-        // An answer from elsewhere may come while the prompt is still starting.
-        engine.host.dismiss(&id);
-        engine.approvals.close(&id);
-        engine.feed.changed();
-        self.budget = self.budget.renewed(remaining);
-        let (agent, given) = (&self.client.name, answer.as_ref().ok());
-        engine
-            .store
-            .note(json!({ "event": "approval", "id": id, "agent": agent, "app": about, "answer": given }));
-        match answer {
-            Ok(Answer::No) => Err(Error::new(
-                Code::ApprovalDenied,
-                "The person said no. Do not ask again unless they tell you to.",
-            )),
-            Err(error) if error.code == Code::TimedOut => Err(Error::new(
-                Code::ApprovalDenied,
-                "The person did not answer within 50 seconds, which is a no.",
-            )),
-            answer => answer,
-        }
     }
 }

@@ -143,11 +143,16 @@ impl Budget {
         }
     }
 
-    /// As [`Budget::poll`], but gives up with `None` after `time`.
-    pub fn poll_for<T>(&self, time: Duration, ask: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
-        match self.at_most(time).poll(ask) {
-            Err(error) if error.code == Code::TimedOut => self.check().map(|()| None),
-            result => result.map(Some),
-        }
+    /// As [`Budget::poll`], but gives up with `None` after `time`. A timeout of `ask`'s own stays an error.
+    pub fn poll_for<T>(
+        &self,
+        time: Duration,
+        mut ask: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let end = self.clock.now() + time;
+        self.poll(|| match ask()? {
+            None if self.clock.now() < end => Ok(None),
+            answer => Ok(Some(answer)),
+        })
     }
 }

@@ -1,101 +1,57 @@
-//! One tool call, from its JSON to its reply and its line in the log.
+//! What every tool works with during one call: who is calling, how long it may take, and what they may see.
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use deskhand_protocol::person::CallRecord;
+use deskhand_protocol::person::{Answer, Question};
 use deskhand_protocol::settings::Settings;
-use deskhand_protocol::wire::AgentHello;
-use deskhand_protocol::{Code, Delivery, Error, Reply, Request, Result, table, text};
-use serde_json::{Value, json};
+use deskhand_protocol::{Cancel, Code, Error, Result};
+use deskhand_store::Policy;
+use serde_json::json;
 
 use crate::clients::Client;
 use crate::describe::Record;
+use crate::engine::Engine;
 use crate::platform::Platform;
+use crate::timing::deadline;
 use crate::view::View;
-use crate::{Budget, Cancel, Engine};
-use deskhand_store::Policy;
-
-/// An agent's connection. Dropping it ends the observations and grants that were its alone.
-pub struct Agent {
-    client: Arc<Client>,
-    /// After `client`, so that the feed hears of its leaving once it is gone.
-    presence: Presence,
-}
-
-struct Presence(Arc<Engine>);
+use crate::{Budget, Clock};
 
 pub(crate) struct Call<'a> {
     pub engine: &'a Engine,
     pub client: &'a Client,
+    /// It ends at the call's deadline, on the caller's cancellation, and on a stop.
     pub budget: Budget,
     pub record: RefCell<Record>,
 }
 
-impl Engine {
-    pub fn agent(self: &Arc<Self>, hello: AgentHello, pid: Option<u32>) -> Agent {
-        let client = self.clients.join(&hello, pid);
-        self.feed.changed();
-        Agent { client, presence: Presence(self.clone()) }
-    }
-}
-
-impl Drop for Presence {
-    fn drop(&mut self) {
-        self.0.feed.changed();
-    }
-}
-
-impl Agent {
-    /// Checks and runs one tool call. It blocks, and calls may overlap.
-    pub fn call(&self, tool: &str, arguments: Value, cancel: &Cancel) -> Reply {
-        self.answer(tool, Request::parse(tool, arguments), cancel)
-    }
-
-    /// Logs a call that the client has refused itself.
-    pub fn refused(&self, tool: &str, error: Error) {
-        self.answer(tool, Err(error), &Cancel::default());
-    }
-
-    fn answer(&self, tool: &str, request: Result<Request>, cancel: &Cancel) -> Reply {
-        let started = Instant::now();
-        let budget = Budget::new(Duration::ZERO, cancel.clone(), crate::Clock::default());
-        let known = table::tools().iter().find(|spec| spec.name == tool);
-        let record = RefCell::new(Record::new(known.map_or("unknown", |spec| &spec.name)));
-        let mut call = Call { engine: &self.presence.0, client: &self.client, budget, record };
-        let mut reply = request.and_then(|request| call.run(&request)).unwrap_or_else(Reply::from);
-        if reply.error.is_some() && known.is_some_and(|spec| spec.effect() != table::Effect::ReadOnly) {
-            reply.delivery.get_or_insert(Delivery::NotSent);
-        }
-        call.log(&mut reply, started.elapsed());
-        reply
-    }
-}
-
 impl<'a> Call<'a> {
+    /// It has no time as yet: how much it gets depends on the request.
+    pub fn new(engine: &'a Engine, client: &'a Client, tool: &'static str, cancel: &Cancel) -> Self {
+        let budget = Budget::new(Duration::ZERO, cancel.clone(), engine.clock.clone());
+        Self {
+            engine,
+            client,
+            budget: engine.supervisor.until_stopped(&budget),
+            record: RefCell::new(Record::new(tool)),
+        }
+    }
+
+    /// The same call with new time, for work that must happen even if the call's own has run out.
+    pub fn renewed(&self, time: Duration) -> Self {
+        Self { budget: self.budget.renewed(time), record: RefCell::default(), ..*self }
+    }
+
     pub fn platform(&self) -> &'a Platform {
         &self.engine.platform
     }
 
-    fn run(&mut self, request: &Request) -> Result<Reply> {
-        self.record.get_mut().request(request);
-        self.budget = self.budget.renewed(self.engine.policy()?.command_timeout());
-        match request {
-            Request::Status(_) => self.status(),
-            Request::ListApps(list) => self.list_apps(list),
-            Request::ListWindows(list) => self.list_windows(list),
-            Request::Observe(observe) => self.observe(observe),
-            Request::Computer(computer) => self.computer(computer),
-            Request::OpenApp(open) => self.open_app(open),
-            Request::FocusWindow(selector) => self.focus_window(selector),
-            Request::ArrangeWindow(arrange) => self.arrange_window(arrange),
-            Request::Clipboard(clipboard) => self.clipboard(clipboard),
-            Request::RequestAccess(ask) => self.request_access(ask),
-        }
+    pub fn clock(&self) -> &'a Clock {
+        &self.engine.clock
     }
 
-    /// The checks that every look and every input must pass, in the contract's order.
+    /// The checks that every observation and every input must pass.
     pub fn admit(&self) -> Result<Arc<Policy>> {
         let policy = self.engine.policy()?;
         if !policy.allows(Settings::enabled) {
@@ -106,11 +62,11 @@ impl<'a> Call<'a> {
         }
         self.budget.check()?;
         self.engine.require_running()?;
+        let permissions = self.platform().session.permissions()?;
+        self.engine.require_live(&policy).or_else(|error| self.budget.check().and(Err(error)))?;
         if self.platform().session.is_locked(&self.budget)? {
             return Err(Error::new(Code::Disabled, "The screen is locked. Ask the person to unlock it."));
         }
-        let permissions = self.platform().session.permissions()?;
-        self.engine.require_live(&policy)?;
         match permissions.iter().find(|permission| permission.required && !permission.granted) {
             Some(missing) => Err(Error::new(
                 Code::PermissionRequired,
@@ -127,43 +83,56 @@ impl<'a> Call<'a> {
         self.engine.view(policy, grants, &self.budget)
     }
 
-    fn log(self, reply: &mut Reply, duration: Duration) {
-        let mut record = self.record.into_inner();
+    /// Sleeps, but fails as soon as `check` does.
+    pub fn pause(&self, time: Duration, check: impl Fn() -> Result<()>) -> Result<()> {
+        let started = self.clock().now();
+        loop {
+            let left = time.saturating_sub(self.clock().since(started));
+            if left.is_zero() {
+                return Ok(());
+            }
+            check()?;
+            self.clock().sleep(left.min(self.budget.slice()?));
+        }
+    }
+
+    /// Asks the person, and returns their yes. The wait does not count against the call's time.
+    pub fn ask(&mut self, question: Question, picture: Option<Vec<u8>>) -> Result<Answer> {
         let engine = self.engine;
-        if let Some(seen) = &reply.observation {
-            record.window(seen.window.id, &seen.window.app);
-        }
-        if reply.error.is_some() || !matches!(record.tool, "status" | "list_apps" | "list_windows") {
-            let error = reply.error.as_ref();
-            let entry = json!({
-                "event": if error.is_some() { "refusal" } else { "action" },
-                "agent": self.client.name,
-                "tool": record.tool,
-                "action": record.action,
-                "detail": record.plain(),
-                "app": record.app,
-                "window_id": record.window_id,
-                "delivery": reply.delivery,
-                "code": error.map(|error| error.code),
-                "reason": error.and_then(|error| error.reason),
-            });
-            let failure = engine.store.audit(entry).err();
-            reply.notes.extend(
-                failure.iter().map(|error| format!("{} No input is sent until then.", error.message)),
-            );
-            *engine.audit_failure.lock() = failure;
-        }
-        let pictured = reply.observation.as_ref().filter(|_| !reply.images.is_empty());
-        engine.feed.call(CallRecord {
-            at: deskhand_store::timestamp(),
-            agent: self.client.name.clone(),
-            summary: record.summary(),
-            outcome: reply.error.as_ref().map_or_else(|| "ok".into(), text::outcome),
-            delivery: reply.delivery,
-            duration_ms: duration.as_secs_f64() * 1e3,
-            image: pictured.map(|seen| seen.capture_geometry.capture_pixels),
-            supervisor: engine.supervisor.state(),
-            picture: reply.images.last().cloned(),
+        let about = match &question {
+            Question::Access { app, .. } | Question::Action { app, .. } => Some(app.name.clone()),
+            Question::Config { .. } => None,
+        };
+        let id = {
+            // A prompt takes the focus, so running input ends first.
+            let _turn = engine.queue.enter(&self.budget)?;
+            engine.approvals.open(&self.client.name, question, picture)?
+        };
+        engine.announce(&id);
+        let remaining = self.budget.remaining();
+        let answer = self.budget.renewed(deadline::APPROVAL).poll(|| {
+            engine.require_running()?;
+            Ok(engine.approvals.answer_to(&id))
         });
+        // An answer from elsewhere may come while the prompt is still starting.
+        engine.host.dismiss(&id);
+        engine.approvals.close(&id);
+        engine.feed.changed();
+        self.budget = self.budget.renewed(remaining);
+        let (agent, given) = (&self.client.name, answer.as_ref().ok());
+        engine
+            .store
+            .note(json!({ "event": "approval", "id": id, "agent": agent, "app": about, "answer": given }));
+        match answer {
+            Ok(Answer::No) => Err(Error::new(
+                Code::ApprovalDenied,
+                "The person said no. Do not ask again unless they tell you to.",
+            )),
+            Err(error) if error.code == Code::TimedOut => Err(Error::new(
+                Code::ApprovalDenied,
+                "The person did not answer within 50 seconds, which is a no.",
+            )),
+            answer => answer,
+        }
     }
 }

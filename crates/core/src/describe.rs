@@ -42,9 +42,9 @@ impl Record {
         }
     }
 
-    pub fn action(&mut self, action: &Action, seen: Option<&Observation>) {
+    pub fn action(&mut self, action: &Action, observation: Option<&Observation>) {
         let line = |detail| {
-            let steps: Vec<_> = action.steps().iter().map(|each| step(each, seen, detail)).collect();
+            let steps: Vec<_> = action.steps().iter().map(|each| step(each, observation, detail)).collect();
             if matches!(action, Action::Batch(_)) {
                 format!("batch [{}]", steps.join("; "))
             } else {
@@ -75,7 +75,7 @@ impl Record {
     }
 }
 
-fn place(at: &Place, seen: Option<&Observation>, detail: Detail) -> String {
+fn place(at: &Place, observation: Option<&Observation>, detail: Detail) -> String {
     let label = |name: &str| {
         if detail == Detail::Audit || name.is_empty() {
             String::new()
@@ -84,11 +84,12 @@ fn place(at: &Place, seen: Option<&Observation>, detail: Detail) -> String {
         }
     };
     match &at.element {
-        Some(Target::Ref(reference)) => match seen.and_then(|seen| seen.elements.as_ref()?.by_ref(reference))
-        {
-            Some(entry) => format!("{}{}", entry.node.role.as_str(), label(&entry.node.name)),
-            None => "an element".into(),
-        },
+        Some(Target::Ref(reference)) => {
+            match observation.and_then(|observation| observation.elements.as_ref()?.by_ref(reference)) {
+                Some(entry) => format!("{}{}", entry.node.role.as_str(), label(&entry.node.name)),
+                None => "an element".into(),
+            }
+        }
         Some(Target::Match { role, name }) => {
             format!(
                 "{}{}",
@@ -101,7 +102,7 @@ fn place(at: &Place, seen: Option<&Observation>, detail: Detail) -> String {
 }
 
 /// One step. Everything in it is escaped.
-pub(crate) fn step(action: &Action, seen: Option<&Observation>, detail: Detail) -> String {
+pub(crate) fn step(action: &Action, observation: Option<&Observation>, detail: Detail) -> String {
     let typed = |text: &str| {
         if detail == Detail::Prompt { quote(text) } else { format!("{} characters", text.chars().count()) }
     };
@@ -110,7 +111,8 @@ pub(crate) fn step(action: &Action, seen: Option<&Observation>, detail: Detail) 
             && chord.modifiers.iter().all(|m| *m == Modifier::Shift);
         if types && detail != Detail::Prompt { "(a character)".into() } else { printable(&chord.to_string()) }
     };
-    let places = action.places().iter().map(|at| place(at, seen, detail)).collect::<Vec<_>>().join(" to ");
+    let places =
+        action.places().iter().map(|at| place(at, observation, detail)).collect::<Vec<_>>().join(" to ");
     let button = |button: Option<Button>| {
         button.filter(|b| *b != Button::Left).map(|b| format!("({b:?} button)").to_lowercase())
     };

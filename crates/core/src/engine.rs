@@ -1,101 +1,118 @@
 //! The state of one desktop's service, which all clients share.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
-use deskhand_protocol::{Code, Error, Result};
+use deskhand_protocol::{Cancel, Code, Error, Result, Stale};
+use deskhand_store::{Grant, Policy, Store};
 use parking_lot::Mutex;
 
 use crate::approvals::Approvals;
+use crate::budget::{Counter, Interrupt};
 use crate::clients::Clients;
+use crate::clipboard::ClipboardKeeper;
 use crate::feed::Feed;
-use crate::guard::Trail;
-use crate::platform::{Held, Platform, Signal};
+use crate::history::{AnimatedWindows, RecentInput};
+use crate::host::Host;
+use crate::person_input::PersonInput;
+use crate::platform::{Platform, Signal};
 use crate::policy::Known;
 use crate::queue::Queue;
-use crate::settle::Animated;
 use crate::supervisor::Supervisor;
+use crate::timing::deadline;
 use crate::view::View;
-use crate::{Budget, Cancel, Store};
-use deskhand_store::{Grant, Policy};
-
-/// What only the program around the engine can do.
-pub trait Host: Send + Sync {
-    /// Opens the prompt for an approval.
-    fn prompt(&self, approval_id: &str);
-    /// Returns once that prompt can no longer take the focus.
-    fn dismiss(&self, approval_id: &str);
-    /// Names what must be let go of if this process is killed.
-    fn hold(&self, held: &[Held]) -> Result<()>;
-    /// Ends the service.
-    fn exit(&self);
-}
-
-/// No program at all, as in a test.
-impl Host for () {
-    fn prompt(&self, _: &str) {}
-
-    fn dismiss(&self, _: &str) {}
-
-    fn hold(&self, _: &[Held]) -> Result<()> {
-        Ok(())
-    }
-
-    fn exit(&self) {}
-}
+use crate::{Budget, Clock};
 
 pub struct Engine {
     pub(crate) platform: Platform,
-    pub(crate) host: Box<dyn Host>,
+    pub(crate) clock: Clock,
+    pub(crate) host: Arc<dyn Host>,
     pub(crate) store: Store,
     pub(crate) supervisor: Supervisor,
+    pub(crate) person_input: Arc<PersonInput>,
+    pub(crate) clipboard: Arc<ClipboardKeeper>,
     pub(crate) queue: Queue,
-    pub(crate) trail: Trail,
+    pub(crate) recent_input: RecentInput,
+    pub(crate) animated: AnimatedWindows,
     pub(crate) approvals: Approvals,
     pub(crate) clients: Clients,
     pub(crate) feed: Feed,
-    pub(crate) animated: Animated,
     /// Why the last line of the audit log could not be written.
     pub(crate) audit_failure: Mutex<Option<Error>>,
-    epoch: AtomicU64,
     pub(crate) known: Mutex<Known>,
+    /// Counts actions, stops and changes of policy. An observation counts only in the epoch that it was made in.
+    epoch: Counter,
     closing: Cancel,
 }
 
 impl Engine {
     pub fn new(platform: Platform, store: Store, host: Box<dyn Host>) -> Arc<Self> {
+        let engine = Self::with_clock(platform, store, host, Clock::default());
+        let (keeper, closing) = (engine.clipboard.clone(), engine.closing.clone());
+        if let Err(error) =
+            std::thread::Builder::new().name("clipboard".into()).spawn(move || keeper.run(&closing))
+        {
+            tracing::warn!(%error, "no thread for the clipboard, which comes back only when the service ends");
+        }
+        engine
+    }
+
+    /// An engine that starts no thread, so that a test decides when everything happens.
+    pub(crate) fn with_clock(
+        platform: Platform,
+        store: Store,
+        host: Box<dyn Host>,
+        clock: Clock,
+    ) -> Arc<Self> {
+        let (host, person_input) = (Arc::<dyn Host>::from(host), Arc::new(PersonInput::new(clock.clone())));
         let engine = Arc::new_cyclic(|engine: &Weak<Self>| {
             let engine = engine.clone();
-            let sink =
-                Arc::new(move |signal| engine.upgrade().into_iter().for_each(|engine| engine.hear(signal)));
+            let sink = Arc::new(move |signal| {
+                if let Some(engine) = engine.upgrade() {
+                    engine.hear(signal);
+                }
+            });
             Self {
-                supervisor: Supervisor::new(platform.clone(), store.clone(), sink),
+                supervisor: Supervisor::new(platform.listener.clone(), store.clone(), clock.clone(), sink),
+                clipboard: Arc::new(ClipboardKeeper::new(
+                    platform.clone(),
+                    host.clone(),
+                    person_input.clone(),
+                    clock.clone(),
+                )),
                 platform,
+                clock,
                 host,
                 store,
+                person_input,
                 queue: Queue::default(),
-                trail: Trail::default(),
+                recent_input: RecentInput::default(),
+                animated: AnimatedWindows::default(),
                 approvals: Approvals::default(),
                 clients: Clients::default(),
                 feed: Feed::default(),
-                animated: Animated::default(),
                 audit_failure: Mutex::default(),
-                epoch: AtomicU64::default(),
                 known: Mutex::default(),
+                epoch: Counter::default(),
                 closing: Cancel::default(),
             }
         });
         // The stop key works from the start. A failure here is reported by the first call.
-        let _ = engine.require_live(&engine.last_good_policy());
+        if let Err(error) = engine.require_live(&engine.last_good_policy()) {
+            tracing::debug!(code = error.code.as_str(), "the listener did not start with the service");
+        }
         engine
     }
 
-    /// Ends running input, and returns once its keys and buttons are released.
+    /// Ends running input, and returns once its keys and buttons are released and the clipboard is the person's.
     pub fn shutdown(&self) {
         self.closing.cancel();
-        drop(self.queue.enter(&Budget::of(Duration::from_secs(5))));
+        let turn = self.queue.enter(&Budget::of(deadline::SHUTDOWN));
+        if turn.is_err() {
+            tracing::warn!("an action was still running when the service ended");
+        }
+        if let Err(error) = self.clipboard.give_all_back(&Budget::of(deadline::CLIPBOARD)) {
+            tracing::warn!(code = error.code.as_str(), "the clipboard could not be given back");
+        }
     }
 
     /// Whether ending the service now would cost no client and no app anything.
@@ -108,9 +125,11 @@ impl Engine {
     fn hear(&self, signal: Signal) {
         match signal {
             Signal::StopKey => self.stop(),
-            Signal::Key | Signal::Pointer => self.supervisor.touch(signal == Signal::Key),
+            Signal::Key => self.person_input.note_key(),
+            Signal::Pointer => self.person_input.note_pointer(),
             Signal::DisplayLost => self.host.exit(),
         }
+        self.clipboard.wake();
     }
 
     pub(crate) fn stop(&self) {
@@ -119,12 +138,17 @@ impl Engine {
     }
 
     pub(crate) fn epoch(&self) -> u64 {
-        self.epoch.load(SeqCst)
+        self.epoch.get()
     }
 
     /// Makes every observation stale.
     pub(crate) fn advance(&self) {
-        self.epoch.fetch_add(1, SeqCst);
+        self.epoch.add_one();
+    }
+
+    /// Also interrupts once the epoch is no longer `epoch`.
+    pub(crate) fn or_when_advanced(&self, interrupt: Interrupt, epoch: u64) -> Interrupt {
+        interrupt.or_when(&self.epoch, epoch, || Stale::DesktopChanged.into())
     }
 
     pub(crate) fn announce(&self, approval_id: &str) {
@@ -147,5 +171,12 @@ impl Engine {
     pub(crate) fn view(&self, policy: Arc<Policy>, grants: Vec<Grant>, budget: &Budget) -> Result<View> {
         let scene = self.platform.windows.scene(budget)?;
         Ok(View { scene, policy, grants, shielded: self.store.shielded() })
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.closing.cancel();
+        self.clipboard.wake();
     }
 }

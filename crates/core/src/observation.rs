@@ -1,22 +1,23 @@
-//! Observations and their owners. An observation permits one action, by its owner, while nothing
+//! Observations, as the service keeps them. An observation permits one action, by its own client, while nothing
 //! else has changed the desktop.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use deskhand_protocol::{Point, Stale, WindowId};
+use deskhand_protocol::{Point, Selector, Stale, WindowId};
 
+use crate::Clock;
 use crate::elements::{Elements, Refs};
-use crate::image::Geometry;
-use crate::platform::{Display, Frame, Surface, SurfaceKind};
+use crate::image::{Geometry, Member};
+use crate::platform::{Display, Node, Surface, SurfaceKind};
 
-/// How many dead observations an owner is still told the true reason for.
+/// How many dead observations a client is still told the true reason for.
 const REMEMBERED: usize = 64;
 
-/// What kind of observation to make. A receipt repeats the recipe of the observation that was spent.
+/// What an observation is to show. A receipt has the subject of the observation that was spent.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Recipe {
+pub(crate) struct Subject {
     /// The exact window of an `observe`. A `screenshot` has none: it shows whatever is in front.
     pub window: Option<WindowId>,
     pub elements: bool,
@@ -24,8 +25,12 @@ pub(crate) struct Recipe {
     pub marks: bool,
 }
 
-impl Recipe {
+impl Subject {
     pub const SCREENSHOT: Self = Self { window: None, elements: false, max_elements: None, marks: false };
+
+    pub fn selector(self) -> Selector {
+        Selector { window_id: self.window, ..Selector::default() }
+    }
 }
 
 /// What the service saw, and all that it is bound to.
@@ -33,13 +38,17 @@ impl Recipe {
 pub(crate) struct Observation {
     pub id: String,
     pub at: SystemTime,
+    /// The clock that `at` was read from.
+    pub clock: Clock,
+    /// The engine's epoch then. Any action, stop or change of policy since has advanced it.
     pub epoch: u64,
-    pub recipe: Recipe,
+    pub subject: Subject,
     pub window: Surface,
     /// Front to back.
     pub family: Vec<Member>,
     pub focused: Option<WindowId>,
-    pub grabbed: bool,
+    /// The element that had the keyboard focus, where the app could tell.
+    pub focused_element: Option<Node>,
     pub displays: Vec<Display>,
     pub geometry: Geometry,
     pub elements: Option<Elements>,
@@ -47,14 +56,11 @@ pub(crate) struct Observation {
     pub unread: bool,
 }
 
-#[derive(Debug)]
-pub(crate) struct Member {
-    pub surface: Surface,
-    /// Absent when it is off screen or excluded from screenshots.
-    pub frame: Option<Frame>,
-}
-
 impl Observation {
+    pub fn age(&self) -> Duration {
+        self.clock.wall_time().duration_since(self.at).unwrap_or(Duration::MAX)
+    }
+
     pub fn member(&self, id: WindowId) -> Option<&Member> {
         self.family.iter().find(|member| member.surface.id == id)
     }
@@ -76,7 +82,7 @@ impl Observation {
     }
 }
 
-/// One owner's observations.
+/// One client's observations.
 #[derive(Default)]
 pub(crate) struct ObservationStore {
     /// The newest observation, kept after it is spent so that a receipt can differ from it.
@@ -84,10 +90,17 @@ pub(crate) struct ObservationStore {
     spent: bool,
     /// Whether an action without an id binds to `latest`.
     pub bound: bool,
-    past: VecDeque<(String, Stale, Recipe)>,
+    past: VecDeque<Past>,
     pub refs: Refs,
     /// The last unzoomed image's window and geometry, to which a `region` refers.
     pub unzoomed: Option<(Surface, Geometry)>,
+}
+
+/// An observation that is no longer the newest.
+struct Past {
+    id: String,
+    reason: Stale,
+    subject: Subject,
 }
 
 impl ObservationStore {
@@ -98,11 +111,11 @@ impl ObservationStore {
     pub fn record(&mut self, seen: Arc<Observation>, bound: bool) {
         if let Some(old) = self.latest.replace(seen) {
             self.past.truncate(REMEMBERED - 1);
-            self.past.push_front((
-                old.id.clone(),
-                if self.spent { Stale::Spent } else { Stale::Superseded },
-                old.recipe,
-            ));
+            self.past.push_front(Past {
+                id: old.id.clone(),
+                reason: if self.spent { Stale::Spent } else { Stale::Superseded },
+                subject: old.subject,
+            });
         }
         (self.spent, self.bound) = (false, bound);
     }
@@ -115,7 +128,7 @@ impl ObservationStore {
             (_, None) => Err(Stale::Unbound),
             (Some(_), _) => Err(Stale::Spent),
             (None, Some(id)) => {
-                Err(self.past.iter().find(|old| old.0 == id).map_or(Stale::Unknown, |old| old.1))
+                Err(self.past.iter().find(|old| old.id == id).map_or(Stale::Unknown, |old| old.reason))
             }
         }
     }
@@ -127,18 +140,13 @@ impl ObservationStore {
         Ok(seen)
     }
 
-    pub fn recipe_of(&self, id: &str) -> Option<Recipe> {
-        let latest = self.latest.iter().find(|seen| seen.id == id).map(|seen| seen.recipe);
-        latest.or_else(|| self.past.iter().find(|old| old.0 == id).map(|old| old.2))
-    }
-
-    #[cfg(test)]
-    pub fn age(&mut self, time: Duration) {
-        self.latest.iter_mut().filter_map(Arc::get_mut).for_each(|seen| seen.at -= time);
+    pub fn subject_of(&self, id: &str) -> Option<Subject> {
+        let latest = self.latest.iter().find(|seen| seen.id == id).map(|seen| seen.subject);
+        latest.or_else(|| self.past.iter().find(|old| old.id == id).map(|old| old.subject))
     }
 
     /// Whether an action could still come for the newest observation.
     pub fn is_live(&self, ttl: Duration) -> bool {
-        self.latest.as_ref().is_some_and(|seen| !self.spent && seen.at.elapsed().is_ok_and(|age| age <= ttl))
+        self.latest.as_ref().is_some_and(|seen| !self.spent && seen.age() <= ttl)
     }
 }

@@ -1,81 +1,87 @@
-//! The stop key's listener, suspension, and what is known of the person's own input.
+//! The stop key's listener, and the state of being stopped.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use deskhand_protocol::keys::Chord;
-use deskhand_protocol::{Code, Error, Result, SupervisorState};
+use deskhand_protocol::{Cancel, Code, Error, Result, SupervisorState};
+use deskhand_store::Store;
 use parking_lot::Mutex;
 
-use crate::platform::{Platform, Sink};
-use crate::{Budget, Store};
+use crate::budget::Counter;
+use crate::platform::{Listener, Sink};
+use crate::timing::deadline;
+use crate::{Budget, Clock};
 
-/// A heartbeat older than this is asked for again, and may take as long to come: under two seconds in all.
-const BEAT: Duration = Duration::from_millis(900);
-
+/// Makes sure that the person can stop Deskhand, and knows whether they have.
 pub(crate) struct Supervisor {
-    platform: Platform,
+    listener: Arc<dyn Listener>,
     store: Store,
+    clock: Clock,
     sink: Sink,
-    listener: Mutex<Option<Listener>>,
+    last_heartbeat: Mutex<Option<Heartbeat>>,
     /// A stop that is not on disk: not yet, or because the disk is full.
-    stopped: AtomicBool,
-    stops: crate::budget::Counter,
-    touches: AtomicU64,
-    last_key: Mutex<Option<Instant>>,
+    has_unsaved_stop: AtomicBool,
+    stops: Counter,
 }
 
-struct Listener {
-    key: Chord,
-    beat: Instant,
+struct Heartbeat {
+    stop_key: Chord,
+    at: Instant,
 }
 
 /// Differs after every stop, even one that has been resumed.
 pub(crate) type Stops = (u64, Option<SystemTime>);
 
 impl Supervisor {
-    pub fn new(platform: Platform, store: Store, sink: Sink) -> Self {
+    pub fn new(listener: Arc<dyn Listener>, store: Store, clock: Clock, sink: Sink) -> Self {
         Self {
-            platform,
+            listener,
             store,
+            clock,
             sink,
-            listener: Mutex::default(),
-            stopped: AtomicBool::default(),
-            stops: Default::default(),
-            touches: AtomicU64::default(),
-            last_key: Mutex::default(),
+            last_heartbeat: Mutex::default(),
+            has_unsaved_stop: AtomicBool::default(),
+            stops: Counter::default(),
         }
     }
 
     pub fn stop(&self) {
-        self.stopped.store(true, SeqCst);
+        self.has_unsaved_stop.store(true, SeqCst);
         self.stops.add_one();
-        if self.store.suspend().is_ok() {
-            self.stopped.store(false, SeqCst);
+        match self.store.suspend() {
+            Ok(()) => self.has_unsaved_stop.store(false, SeqCst),
+            Err(error) => tracing::warn!(code = error.code.as_str(), "the stop could not be saved"),
         }
     }
 
     pub fn resume(&self) -> Result<()> {
         self.store.resume()?;
-        self.stopped.store(false, SeqCst);
+        self.has_unsaved_stop.store(false, SeqCst);
         Ok(())
-    }
-
-    pub fn stop_counter(&self) -> &crate::budget::Counter {
-        &self.stops
     }
 
     pub fn stops(&self) -> Stops {
         (self.stops.get(), self.store.last_stop())
     }
 
-    pub fn require_running(&self) -> Result<()> {
-        if self.stopped.load(SeqCst) || self.store.is_suspended() { Err(suspended()) } else { Ok(()) }
+    /// The same budget, but the next stop ends it too.
+    pub fn until_stopped(&self, budget: &Budget) -> Budget {
+        budget.with_interrupt(budget.interrupt().or_when(&self.stops, self.stops.get(), suspended))
     }
 
-    /// Makes sure that the stop key is being listened for. Nothing beats while nobody asks, so an idle service sleeps.
-    pub fn require_live(&self, key: Option<Chord>) -> Result<()> {
+    pub fn require_running(&self) -> Result<()> {
+        if self.has_unsaved_stop.load(SeqCst) || self.store.is_suspended() {
+            return Err(suspended());
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the stop key is being listened for. A heartbeat is only ever asked for here, so
+    /// an idle service sleeps.
+    pub fn require_live(&self, stop_key: Option<Chord>) -> Result<()> {
         let not_live = |cause: Error| {
             let message = format!(
                 "The stop key is not being listened for, so nothing is allowed. {} Try again.",
@@ -83,49 +89,32 @@ impl Supervisor {
             );
             Error::new(Code::SupervisorNotLive, message)
         };
-        let key = key.ok_or_else(|| not_live(Error::failed("It is not a valid chord.")))?;
-        let mut listener = self.listener.lock();
-        match listener.take() {
-            Some(known) if known.key == key && known.beat.elapsed() < BEAT => {
-                *listener = Some(known);
+        let stop_key = stop_key.ok_or_else(|| not_live(Error::failed("It is not a valid chord.")))?;
+        let mut last = self.last_heartbeat.lock();
+        match last.take() {
+            Some(beat) if beat.stop_key == stop_key && self.clock.since(beat.at) < deadline::HEARTBEAT => {
+                *last = Some(beat);
                 return Ok(());
             }
-            Some(known) if known.key == key => {}
-            _ => self.platform.listener.listen(&key, self.sink.clone()).map_err(not_live)?,
+            Some(beat) if beat.stop_key == stop_key => {}
+            _ => self.listener.listen(&stop_key, self.sink.clone()).map_err(not_live)?,
         }
-        let beat = Instant::now();
-        self.platform.listener.heartbeat(&Budget::of(BEAT)).map_err(not_live)?;
-        *listener = Some(Listener { key, beat });
+        let at = self.clock.now();
+        let budget = Budget::new(deadline::HEARTBEAT, Cancel::default(), self.clock.clone());
+        self.listener.heartbeat(&budget).map_err(not_live)?;
+        *last = Some(Heartbeat { stop_key, at });
         Ok(())
     }
 
     /// The state as last seen, without asking for a heartbeat.
     pub fn state(&self) -> SupervisorState {
-        match (self.require_running(), &*self.listener.lock()) {
-            (Err(_), _) => SupervisorState::Suspended,
-            (_, None) => SupervisorState::NotLive,
-            _ => SupervisorState::Live,
+        if self.require_running().is_err() {
+            SupervisorState::Suspended
+        } else if self.last_heartbeat.lock().is_none() {
+            SupervisorState::NotLive
+        } else {
+            SupervisorState::Live
         }
-    }
-
-    pub fn touch(&self, key: bool) {
-        self.touches.fetch_add(1, SeqCst);
-        if key {
-            *self.last_key.lock() = Some(Instant::now());
-        }
-    }
-
-    /// Counts the person's own input events.
-    pub fn touches(&self) -> u64 {
-        self.touches.load(SeqCst)
-    }
-
-    /// Waits briefly for the person to stop typing, so that their keys do not follow the focus into an app.
-    pub fn await_pause(&self, budget: &Budget) -> Result<()> {
-        let paused = || self.last_key.lock().is_none_or(|key| key.elapsed() > Duration::from_secs(1));
-        budget.at_most(Duration::from_secs(3)).poll(|| Ok(paused().then_some(()))).map_err(|_| {
-            Error::new(Code::Cancelled, "The person is typing, so the focus was left alone. Try again later.")
-        })
     }
 }
 

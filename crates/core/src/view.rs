@@ -5,12 +5,13 @@ use std::sync::Arc;
 use deskhand_protocol::text::{self, excerpt};
 use deskhand_protocol::{Access, App, AppEntry, Code, Error, Result, Selector, Window, WindowId};
 
-use crate::platform::{Program, Readable, Scene, Surface, SurfaceKind};
+use crate::platform::{Installed, Program, Readable, Scene, Surface, SurfaceKind};
 use deskhand_store::{Grant, Policy};
 
 /// Bounds a chain of parents, which apps set and may tie in a loop.
 const MAX_LINEAGE: usize = 16;
 
+/// The scene together with what decides one client's access to it.
 pub(crate) struct View {
     pub scene: Arc<Scene>,
     pub policy: Arc<Policy>,
@@ -154,7 +155,7 @@ impl View {
             .readable_front()
             .filter(|front| front.kind == SurfaceKind::MenuBar && selector.window_id.is_none());
         match found[..] {
-            [] => bare_menu_bar.filter(fits).ok_or_else(|| not_found(selector)),
+            [] => bare_menu_bar.filter(fits).ok_or_else(|| self.not_found(selector)),
             [only] => Some(only).filter(fits).ok_or_else(|| not_found(selector)),
             _ => {
                 let rows: Vec<_> =
@@ -162,6 +163,40 @@ impl View {
                 let message = format!("{} windows match: {}. Pass window_id.", found.len(), rows.join(", "));
                 Err(Error::new(Code::WindowAmbiguous, message))
             }
+        }
+    }
+
+    fn not_found(&self, selector: &Selector) -> Error {
+        let is_picker = |surface: &Surface| {
+            surface.shows_other_apps
+                && self.lineage(surface).any(|each| self.program_access(&each.program) >= Access::Read)
+        };
+        if self.scene.surfaces.iter().any(is_picker) {
+            return Error::new(
+                Code::WindowNotFound,
+                "An app is sharing the screen, or asking the person what to share. Its windows are the person's alone until that ends.",
+            );
+        }
+        not_found(selector)
+    }
+
+    /// An app's topmost readable window. Its menu bar stands in when it has the focus and no window.
+    pub fn window_of(&self, installed: &Installed) -> Option<&Surface> {
+        let bare_menu_bar = self.readable_front().filter(|front| front.kind == SurfaceKind::MenuBar);
+        let is_its = |surface: &&Surface| {
+            installed.app.bundle_id.as_ref().is_some_and(|id| surface.program.app.has_bundle_id(id))
+        };
+        // An overlay may lie above the window that the app itself considers its main one.
+        let rank =
+            |window: &&Surface| (!window.on_screen, self.front().is_none_or(|front| front.id != window.id));
+        self.windows().chain(bare_menu_bar).filter(is_its).min_by_key(rank)
+    }
+
+    /// A running app may be granted by what only its window has, such as its pid.
+    pub fn installed_access(&self, installed: &Installed) -> Access {
+        match self.window_of(installed) {
+            Some(window) => self.access(window),
+            None => self.app_access(&installed.app),
         }
     }
 
@@ -199,12 +234,15 @@ pub(crate) fn no_control(app: &App) -> Error {
     )
 }
 
+pub(crate) fn no_clipboard() -> Error {
+    Error::new(Code::AppBlocked, "The clipboard is not granted. Only the person can set allow_clipboard.")
+}
+
 fn not_found(selector: &Selector) -> Error {
-    let message = match selector.is_empty() {
-        true => {
-            "No granted window is in front. Use list_windows and focus_window, open_app, or request_access."
-        }
-        false => "No granted window matches. See list_windows, or use open_app or request_access.",
+    let message = if selector.is_empty() {
+        "No granted window is in front. Use list_windows and focus_window, open_app, or request_access."
+    } else {
+        "No granted window matches. See list_windows, or use open_app or request_access."
     };
     Error::new(Code::WindowNotFound, message)
 }

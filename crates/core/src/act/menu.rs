@@ -2,20 +2,19 @@
 //! Where the app builds or enables its menus only as they open, they are opened with real clicks.
 
 use deskhand_protocol::keys::{Chord, Key};
-use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Error, Result, Role, State, fold};
 
-use super::element::{self, apply, eventually, read};
-use super::keyboard;
+use super::{element, keyboard};
 use crate::elements::{Elements, Entry, Wanted};
-use crate::guard::{Expect, Guard, Pasting};
+use crate::guard::Guard;
+use crate::platform::rules::no_such_entry;
 use crate::platform::{NodeOp, Surface, SurfaceKind};
 
-/// A menu with fewer entries than this may be one that is filled as it opens.
+/// A menu with fewer entries than this may be one that is filled only as it opens.
 const FILLED: usize = 2;
 
 /// A label without its ellipsis.
-fn plain(label: &str) -> String {
+fn without_ellipsis(label: &str) -> String {
     fold(label.trim().trim_end_matches(['.', '…']).trim())
 }
 
@@ -38,17 +37,20 @@ fn items<'e>(elements: &'e Elements, menu: Option<&Entry>) -> Vec<&'e Entry> {
 /// `Save As` is not `Save As…` where a menu has both.
 fn named<'e>(items: &[&'e Entry], label: &str) -> Option<&'e Entry> {
     let rank = |entry: &&&Entry| (entry.node.states.has(State::Disabled), entry.node.name != label);
-    items.iter().filter(|entry| plain(&entry.node.name) == plain(label)).min_by_key(rank).copied()
+    items
+        .iter()
+        .filter(|entry| without_ellipsis(&entry.node.name) == without_ellipsis(label))
+        .min_by_key(rank)
+        .copied()
 }
 
 pub(super) fn no_such(what: &str, label: &str, offered: &[&Entry]) -> Error {
-    let names: Vec<_> = offered.iter().take(60).map(|entry| excerpt(&entry.node.name, 60)).collect();
-    Error::invalid(format!("There is no {what} {}. There are: {}.", excerpt(label, 60), names.join(", ")))
+    no_such_entry(what, label, &offered.iter().map(|entry| entry.node.name.as_str()).collect::<Vec<_>>())
 }
 
 pub(super) fn select(guard: &Guard, path: &[String]) -> Result<()> {
-    let view = guard.patiently(|| guard.view(&Expect::Front))?;
-    let elements = read(guard, &Wanted::MENUS)?;
+    let view = guard.view_in_front()?;
+    let elements = guard.read_elements(&Wanted::MENUS)?;
     if items(&elements, None).is_empty() {
         return Err(Error::invalid("The window shows no menu bar. Click its menu button, if it has one."));
     }
@@ -58,16 +60,15 @@ pub(super) fn select(guard: &Guard, path: &[String]) -> Result<()> {
     if first.is_some_and(|first| {
         view.scene.surface(first.shown_in).is_some_and(|each| each.kind == SurfaceKind::Popup)
     }) {
-        return walk(guard, path);
+        return click_through(guard, path);
     }
     close(guard)?;
-    if let Some(entry) = entry {
-        guard.check_paste(&view, &Pasting::Element(entry))?;
-        if apply(guard, entry, NodeOp::Press(None))? {
-            return Ok(());
-        }
+    if let Some(entry) = entry
+        && guard.request(entry, NodeOp::Press(None))?
+    {
+        return Ok(());
     }
-    walk(guard, path)
+    click_through(guard, path)
 }
 
 /// The enabled command at the end of a path, or `None` when only opening the menus can tell.
@@ -85,24 +86,25 @@ fn look_up<'e>(elements: &'e Elements, path: &[String]) -> Result<Option<&'e Ent
     Ok(found.filter(|entry| path.len() > 1 && items(elements, Some(entry)).is_empty()))
 }
 
-fn walk(guard: &Guard, path: &[String]) -> Result<()> {
+/// Opens each menu of the path with a real click.
+fn click_through(guard: &Guard, path: &[String]) -> Result<()> {
     let mut menu: Option<Entry> = None;
     for (step, label) in path.iter().enumerate() {
         let mut elements = Elements::default();
-        let found = eventually(guard, || {
-            elements = read(guard, &Wanted::ON_SCREEN)?;
+        let found = guard.eventually(|| {
+            elements = guard.read_elements(&Wanted::ON_SCREEN)?;
             Ok(named(&shown(&elements, menu.as_ref()), label).cloned())
         })?;
         let refusal = match &found {
             None => Some(no_such("menu entry", label, &shown(&elements, menu.as_ref()))),
-            Some(entry) => element::current(guard, entry).err(),
+            Some(entry) => guard.current(entry).err(),
         };
         if let Some(error) = refusal {
             return if step > 0 { close(guard).and(Err(error)) } else { Err(error) };
         }
         // A click would close a menu that is open already.
         if let Some(entry) = found.as_ref().filter(|entry| shown(&elements, Some(entry)).is_empty()) {
-            element::settled(guard, || element::click(guard, entry))?;
+            guard.settled(|| element::click(guard, entry))?;
         }
         menu = found;
     }
@@ -116,24 +118,32 @@ fn shown<'e>(elements: &'e Elements, menu: Option<&Entry>) -> Vec<&'e Entry> {
 /// Closes the app's open menus.
 pub(super) fn close(guard: &Guard) -> Result<()> {
     let open = || {
-        let view = guard.dispatch.view()?;
+        let view = guard.view()?;
         let is_menu = |surface: &&Surface| surface.kind == SurfaceKind::Popup && surface.on_screen;
         Ok::<_, Error>(
-            view.scene.surfaces.iter().filter(is_menu).filter(|menu| guard.reaches(&view, menu)).count(),
+            view.scene
+                .surfaces
+                .iter()
+                .filter(is_menu)
+                .filter(|menu| guard.baseline.reaches(&view, menu))
+                .count(),
         )
     };
-    let escape = || keyboard::press(guard, &[Chord::new(&[], Key::Escape)]);
+    let escape = || keyboard::press(guard, &[Chord::new(&[], Key::Escape)], None);
     let mut left = open()?;
     if left == 0 {
         return Ok(());
     }
     while left > 0 {
         escape()?;
-        let fewer = eventually(guard, || Ok(Some(open()?).filter(|now| *now < left)))?;
+        let fewer = guard.eventually(|| Ok(Some(open()?).filter(|now| *now < left)))?;
         left = fewer.ok_or_else(|| Error::failed("A menu or list of the app stays open. Look again."))?;
     }
-    // Qt leaves the keyboard with the menu bar, where typing would choose entries.
-    let elements = read(guard, &Wanted::ON_SCREEN)?;
+    if !guard.traits().menu_bar_keeps_keyboard {
+        return Ok(());
+    }
+    // While the menu bar has the keyboard, typing would choose entries.
+    let elements = guard.read_elements(&Wanted::ON_SCREEN)?;
     let is_armed = items(&elements, None).iter().any(|entry| entry.node.states.has(State::Focused));
     if is_armed { escape() } else { Ok(()) }
 }

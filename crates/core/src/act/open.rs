@@ -1,76 +1,76 @@
-//! `open_app`: resolves one installed app without launching anything, then launches or raises it.
+//! `open_app`: finds one installed app without launching anything, then launches or raises it.
 
-use std::time::{Duration, Instant};
+use deskhand_protocol::{Access, Code, Error, OpenApp, Reply, Result, Stale, fold, text};
 
-use deskhand_protocol::{Access, Code, Error, OpenApp, Reply, Result, fold, text};
-
+use super::{receipt, spend};
 use crate::call::Call;
-use crate::guard::{Dispatch, Primitive};
+use crate::guard::{self, Gate, Intent};
 use crate::platform::{Installed, Surface, SurfaceKind};
+use crate::timing::delay;
 use crate::view::{View, no_control};
 
-/// An app has the menu bar before it has a window. One that has none after this long is taken to want none.
-const FIRST_WINDOW: Duration = Duration::from_secs(2);
-
-impl Call<'_> {
-    pub fn open_app(&mut self, open: &OpenApp) -> Result<Reply> {
-        let view = self.view()?;
-        let installed = resolve(self.platform().apps.installed(&self.budget)?, open, &view)?;
-        let running = window_of(&view, &installed);
-        // A running app may be granted by what only its window has, such as its pid.
-        let allowed = |view: &View| match window_of(view, &installed)
-            .map_or_else(|| view.app_access(&installed.app), |window| view.access(window))
-        {
-            Access::Control => Ok(()),
-            _ => Err(blocked(open)),
-        };
-        allowed(&view)?;
-        self.confirm(
-            &view,
-            &installed.app,
-            running.map_or("", |window| &window.title),
-            "open the app".into(),
-        )?;
-        let dispatch = Dispatch::begin(self)?;
-        if window_of(&dispatch.view()?, &installed).is_none_or(|shown| shown.kind == SurfaceKind::MenuBar) {
-            dispatch.perform(Primitive::Launch(installed.clone()), allowed)?;
-        }
-        let result = self.bring_up(&dispatch, &installed);
-        Ok(self.arrive(&dispatch, result))
+pub(crate) fn open_app(call: &mut Call, open: &OpenApp) -> Result<Reply> {
+    let view = call.view()?;
+    let installed = resolve(call.platform().apps.installed(&call.budget)?, open, &view)?;
+    if view.installed_access(&installed) != Access::Control {
+        return Err(blocked(open));
     }
-
-    fn bring_up(&self, dispatch: &Dispatch, installed: &Installed) -> Result<Surface> {
-        let mut bare_since = None;
-        let mut is_final = |shown: &Surface| {
-            shown.kind == SurfaceKind::Window
-                || bare_since.get_or_insert_with(Instant::now).elapsed() > FIRST_WINDOW
-        };
-        loop {
-            let shown = || Ok(window_of(&dispatch.view()?, installed).cloned().filter(&mut is_final));
-            let window = self.budget.poll(shown).map_err(|error| match error.code {
-                Code::TimedOut => Error::new(
-                    error.code,
-                    "The app was started, but showed no granted window in time. See list_windows.",
-                ),
-                _ => error,
-            })?;
-            match dispatch.raise(&window) {
-                // A first window may give way to the real one.
-                Err(error) if error.reason == Some(deskhand_protocol::Stale::Replaced) => {}
-                result => return result.map(|()| window),
-            }
-        }
+    let title = view.window_of(&installed).map_or("", |window| &window.title);
+    spend::confirm(call, &view, &installed.app, title, "open the app".into())?;
+    let gate = Gate::open(call)?;
+    let before = gate.view()?;
+    if before.window_of(&installed).is_none_or(|shown| shown.kind == SurfaceKind::MenuBar) {
+        gate.send(&Intent::Launch(&installed))?;
     }
+    let result = loop {
+        let raised = await_window(call, &gate, &installed, &before)
+            .and_then(|window| guard::raise(&gate, &window).map(|()| window));
+        // A first window may give way to the real one.
+        if !raised.as_ref().is_err_and(|error| error.reason == Some(Stale::Replaced)) {
+            break raised;
+        }
+    };
+    Ok(receipt::after_raising(call, &gate, result))
 }
 
-/// The app's topmost readable window. Its menu bar stands in when it has the focus and no window.
-fn window_of<'a>(view: &'a View, installed: &Installed) -> Option<&'a Surface> {
-    let bare_menu_bar = view.readable_front().filter(|front| front.kind == SurfaceKind::MenuBar);
-    let own = |surface: &&Surface| {
-        installed.app.bundle_id.as_ref().is_some_and(|id| surface.program.app.has_bundle_id(id))
+fn await_window(call: &Call, gate: &Gate, installed: &Installed, before: &View) -> Result<Surface> {
+    let mut menu_bar_since = None;
+    let shown = call.budget.poll(|| {
+        let view = gate.view()?;
+        let Some(shown) = view.window_of(installed) else { return Ok(None) };
+        if return_focus(call, gate, shown, before, &view)? {
+            return Ok(None);
+        }
+        let is_final = shown.kind == SurfaceKind::Window
+            || call.clock().since(*menu_bar_since.get_or_insert(call.clock().now())) > delay::FIRST_WINDOW;
+        Ok(is_final.then(|| shown.clone()))
+    });
+    shown.map_err(|error| match error.code {
+        Code::TimedOut => Error::new(
+            error.code,
+            "The app was started, but showed no granted window in time. See list_windows.",
+        ),
+        _ => error,
+    })
+}
+
+/// A new window is given the focus by the system, and the person may have begun to type since the
+/// launch. Then the focus goes back to their window at once. Returns whether it had to.
+fn return_focus(call: &Call, gate: &Gate, new: &Surface, before: &View, view: &View) -> Result<bool> {
+    if before.scene.surface(new.id).is_some() || !call.engine.person_input.is_typing() {
+        return Ok(false);
+    }
+    let is_persons = |surface: &&Surface| {
+        surface.kind == SurfaceKind::Window && surface.on_screen && before.scene.surface(surface.id).is_some()
     };
-    let windows = view.windows().chain(bare_menu_bar).filter(own);
-    windows.min_by_key(|window| !window.on_screen)
+    let previous = before.front().and_then(|front| view.scene.surface(front.id));
+    let Some(persons) = previous.or_else(|| view.scene.surfaces.iter().find(is_persons)) else {
+        return Ok(false);
+    };
+    if guard::is_in_front(view, new) {
+        gate.send(&Intent::ReturnFocus { from: new, to: persons })?;
+    }
+    Ok(true)
 }
 
 /// It names the app as the caller did: the resolved identity of an ungranted app stays in the service.

@@ -1,80 +1,122 @@
-//! The observation that follows an action.
-
-use std::time::Duration;
+//! The observation that follows an action or a refusal.
 
 use deskhand_protocol::text::excerpt;
-use deskhand_protocol::{Code, Reply, Result, TargetState};
+use deskhand_protocol::{Code, Delivery, Error, Reply, Result, TargetState};
 
-use super::Spent;
+use super::spend::Spent;
 use crate::call::Call;
-use crate::guard::Dispatch;
-use crate::look::Look;
-use crate::observation::{Observation, Recipe};
-use crate::platform::SurfaceKind;
+use crate::guard::Gate;
+use crate::observation::{Observation, Subject};
+use crate::observe::{Binding, Observer, Options};
+use crate::platform::{Surface, SurfaceKind};
 use crate::queue::Turn;
+use crate::settle::{AppState, Settler};
+use crate::timing::deadline;
 use crate::view::View;
 
-/// A receipt has its own time, so that an action that ran out of time still shows how far it got.
-const RECEIPT_TIME: Duration = Duration::from_secs(5);
+/// An observation to add to a reply.
+pub(super) struct Receipt<'a> {
+    pub subject: Subject,
+    /// The observation from which it lists only the differences.
+    pub since: Option<&'a Observation>,
+    pub with_image: bool,
+    pub binding: Binding,
+    /// Holding the queue meanwhile makes it show this action's effect and no other's.
+    pub turn: Option<&'a Turn<'a>>,
+}
 
-impl Call<'_> {
-    /// The queue is held meanwhile, so that the receipt shows this action's effect and no other's.
-    pub(super) fn receipt(
-        &self,
-        reply: &mut Reply,
-        dispatch: Dispatch,
-        responsive: bool,
-        spent: &Spent,
-        image: bool,
-    ) {
-        let (before, dispatch) = (&*spent.seen, responsive.then_some(dispatch));
-        let mut recipe = before.recipe;
-        if !responsive {
+pub(super) fn after_action(
+    call: &Call,
+    reply: &mut Reply,
+    gate: Gate,
+    app: AppState,
+    spent: &Spent,
+    with_image: bool,
+) {
+    let before = &*spent.observation;
+    let (mut subject, mut gate) = (before.subject, Some(gate));
+    match app {
+        AppState::AtRest => {}
+        AppState::Busy => reply
+            .notes
+            .push("The app was still busy, so more may change. Look again before you go on.".into()),
+        AppState::NotResponding => {
             reply.notes.push(
                 "The app is not responding, so it may not have handled the input yet. Do not repeat it."
                     .into(),
             );
-            recipe.elements = false;
+            // Other clients must not wait for it.
+            (subject.elements, gate) = (false, None);
         }
-        let bound = spent.bound && reply.error.is_none();
-        let same_app = |now: &Observation| {
-            now.family.iter().any(|member| member.surface.program == before.window.program)
-        };
-        self.show(
-            reply,
-            dispatch.as_ref().map(|dispatch| &dispatch.turn),
-            recipe,
-            Some(before),
-            image,
-            |now| bound && same_app(now),
-        );
     }
+    let stays_bound = spent.was_bound && reply.error.is_none();
+    let binding = if stays_bound { Binding::same_app_as(before) } else { Binding::Never };
+    let turn = gate.as_ref().map(|gate| &gate.turn);
+    Receipt { subject, since: Some(before), with_image, binding, turn }.add_to(call, reply);
+}
 
-    /// Adds an observation to a reply. The action's outcome stands even if there is nothing to show.
-    pub(super) fn show(
-        &self,
-        reply: &mut Reply,
-        turn: Option<&Turn>,
-        recipe: Recipe,
-        since: Option<&Observation>,
-        image: bool,
-        binds: impl Fn(&Observation) -> bool,
-    ) {
-        let time = self.engine.policy().map_or(RECEIPT_TIME, |policy| policy.command_timeout());
-        let call = Call { budget: self.budget.renewed(time), record: Default::default(), ..*self };
-        reply.target_state = recipe.window.is_none().then_some(TargetState::Unscoped);
+/// The reply of a tool that brings a window to the front: a screenshot of it.
+pub(super) fn after_raising(call: &Call, gate: &Gate, result: Result<Surface>) -> Reply {
+    let result = result.and_then(|window| Settler::new(call, window.id).settle().map(|_| window));
+    // A request for the focus is whole once it is sent, whatever the system makes of it.
+    let mut reply = Reply { delivery: Some(gate.tally().delivery(&Ok::<_, Error>(()))), ..Reply::default() };
+    match result {
+        Ok(window) => {
+            let binding = Binding::IfShowsWindow(window.id);
+            Receipt {
+                subject: Subject::SCREENSHOT,
+                since: None,
+                with_image: true,
+                binding,
+                turn: Some(&gate.turn),
+            }
+            .add_to(call, &mut reply);
+        }
+        Err(error) => reply.error = Some(error),
+    }
+    reply
+}
+
+/// When a named observation is stale, or was spent on a mistake, the refusal carries a fresh one.
+pub(super) fn refusal(call: &Call, error: Error, named: Option<&str>, with_image: bool) -> Reply {
+    let looks_again = matches!(
+        error.code,
+        Code::TargetStale | Code::DisplayStale | Code::CoordInvalid | Code::InvalidRequest
+    );
+    let store = call.client.observations.lock();
+    let (subject, latest) = (named.and_then(|id| store.subject_of(id)), store.latest());
+    drop(store);
+    let mut reply = Reply::default();
+    if looks_again && let Some(subject) = subject {
+        let since = latest.as_deref().filter(|observation| observation.subject == subject);
+        let options = Options { since, ..Options::new(subject, with_image) };
+        match Observer::new(call).observe_and_record(&options, &Binding::Never) {
+            Ok(fresh) => reply = fresh,
+            Err(cause) => tracing::debug!(code = cause.code.as_str(), "a refusal has no fresh observation"),
+        }
+    }
+    Reply { error: Some(error), delivery: Some(Delivery::NotSent), ..reply }
+}
+
+impl Receipt<'_> {
+    /// The action's outcome stands even if there is nothing to show.
+    pub fn add_to(&self, call: &Call, reply: &mut Reply) {
+        let call =
+            call.renewed(call.engine.policy().map_or(deadline::RECEIPT, |policy| policy.command_timeout()));
+        reply.target_state = self.subject.window.is_none().then_some(TargetState::Unscoped);
+        let mut observed = self.observe(&call, reply);
         // The window may close between the choice and the look, and then the choice is made again.
-        let mut attempt = || call.shown(reply, turn, recipe, since, image, &binds);
-        match attempt()
-            .or_else(|error| if error.code == Code::WindowNotFound { attempt() } else { Err(error) })
-        {
-            Ok(shown) => {
-                reply.observation = shown.observation;
-                reply.notes.extend(shown.notes);
-                reply.images.extend(shown.images);
+        if observed.as_ref().is_err_and(|error| error.code == Code::WindowNotFound) {
+            observed = self.observe(&call, reply);
+        }
+        match observed {
+            Ok(observed) => {
+                reply.observation = observed.observation;
+                reply.notes.extend(observed.notes);
+                reply.images.extend(observed.images);
             }
             Err(error) => {
-                self.client.observations.lock().bound = false;
+                call.client.observations.lock().bound = false;
                 match error.code {
                     _ if reply.error.as_ref().is_some_and(|own| own.code == error.code) => {}
                     Code::WindowNotFound => {
@@ -86,32 +128,26 @@ impl Call<'_> {
         }
     }
 
-    fn shown(
-        &self,
-        reply: &mut Reply,
-        turn: Option<&Turn>,
-        mut recipe: Recipe,
-        mut since: Option<&Observation>,
-        image: bool,
-        binds: impl Fn(&Observation) -> bool,
-    ) -> Result<Reply> {
-        let view = self.view()?;
-        if let Some(id) = recipe.window {
-            let present = view.by_id(id).is_some();
-            reply.target_state = Some(if present { TargetState::Present } else { TargetState::Missing });
-            // What took the foreground from the target is not readable, so nothing is shown.
-            let displaced = since
-                .is_some_and(|seen| seen.focused.is_some_and(|id| seen.member(id).is_some()))
-                && turn.is_some();
-            if !present || displaced && view.scene.focused.is_some() && view.readable_front().is_none() {
-                recipe.window = Some(view.select(&Default::default())?.id);
+    fn observe(&self, call: &Call, reply: &mut Reply) -> Result<Reply> {
+        let view = call.view()?;
+        let (mut subject, mut since) = (self.subject, self.since);
+        if let Some(id) = subject.window {
+            let is_present = view.by_id(id).is_some();
+            reply.target_state = Some(if is_present { TargetState::Present } else { TargetState::Missing });
+            // If the action lost the foreground to an unreadable window, nothing is shown.
+            let was_in_front = self.turn.is_some() && since.is_some_and(Observation::had_focus);
+            let is_displaced =
+                was_in_front && view.scene.focused.is_some() && view.readable_front().is_none();
+            if !is_present || is_displaced {
+                subject.window = Some(view.select(&Default::default())?.id);
                 since = None;
             }
         }
-        let news = since.map(|seen| news(&view, seen)).unwrap_or_default();
-        let mut shown = self.look(&Look { since, ..Look::new(recipe, image) }, turn, binds)?;
-        shown.notes.splice(0..0, news);
-        Ok(shown)
+        let news = since.map(|before| news(&view, before)).unwrap_or_default();
+        let options = Options { since, ..Options::new(subject, self.with_image) };
+        let mut observed = Observer::holding(call, self.turn).observe_and_record(&options, &self.binding)?;
+        observed.notes.splice(0..0, news);
+        Ok(observed)
     }
 }
 
@@ -139,7 +175,9 @@ fn news(view: &View, before: &Observation) -> Vec<String> {
     let elsewhere = view.readable_front().filter(|front| {
         Some(front.id) != before.focused && family.iter().all(|member| member.id != front.id)
     });
-    if let Some(front) = elsewhere.filter(|_| before.recipe.window.is_some()) {
+    if before.subject.window.is_some()
+        && let Some(front) = elsewhere
+    {
         news.push(format!(
             "Now in front: window {} {}. Observe it to work there.",
             front.id,

@@ -1,28 +1,27 @@
-//! Brings an element to where the pointer can reach it.
+//! Brings an element to where the pointer can reach it. All of this prepares an action, and is not the action.
 
 use std::time::Duration;
 
 use deskhand_protocol::{Code, Error, Result, Role, Stale, State};
 
-use super::element::{EFFECT, apply, current, read, settled, within};
-use super::pointer::{Mark, wheel};
+use super::keyboard;
 use crate::elements::{Entry, Wanted};
-use crate::guard::{Expect, Guard};
-use crate::platform::{Event, Node, NodeOp};
+use crate::guard::{Guard, Input};
+use crate::platform::{Event, NodeOp};
+use crate::timing::{deadline, delay};
 
 /// How often the wheel is turned towards a row, and the most notches each time.
-const TURNS: usize = 12;
-const MAX_NOTCHES: f64 = 500.0;
-/// After this long, an element that was sent to the middle is taken to lie in a frame or a pane.
-const CENTRING: Duration = Duration::from_millis(700);
+const WHEEL_TRIES: usize = 12;
+const MOST_NOTCHES: f64 = 500.0;
 
 /// The element with a part of it in view, and under nothing else of its window.
 pub(super) fn reveal(guard: &Guard, entry: Entry) -> Result<Entry> {
     use Role::*;
-    let node = guard.usable_element(&guard.patiently(|| guard.view(&Expect::Front))?, &entry)?;
-    if entry.visible_part(&node).is_some() && !is_covered(guard, &entry, &node)? {
+    guard.view_in_front()?;
+    if guard.can_point_at(&entry)? {
         return Ok(entry);
     }
+    let node = guard.current(&entry)?;
     // The entry of a closed menu may claim a place, but nothing scrolls it into view.
     let is_folded =
         matches!(node.role, MenuItem | MenuItemCheckbox | MenuItemRadio | Option) && !entry.scrolls;
@@ -30,45 +29,46 @@ pub(super) fn reveal(guard: &Guard, entry: Entry) -> Result<Entry> {
         return Err(hidden());
     }
     // At the very edge of the view, a page's pinned header or footer might cover it.
-    let now = match centre(guard, &entry, CENTRING)? {
-        Some(middle) => uncovered(guard, middle)?,
-        None => match uncovered(guard, scroll_to_edge(guard, &entry)?)? {
-            // A slow page may only have been late.
-            None => uncovered(guard, centre(guard, &entry, EFFECT)?.ok_or_else(covered)?)?,
-            edge => edge,
-        },
-    };
-    let now = now.ok_or_else(covered)?;
-    Ok(Entry { shown_in: now.shown_in, clip: now.clip, ..entry })
+    if let Some(centred) = centre(guard, &entry, delay::CENTRING)? {
+        return uncovered(guard, centred)?.ok_or_else(covered);
+    }
+    if let Some(at_edge) = uncovered(guard, scroll_to_edge(guard, &entry)?)? {
+        return Ok(at_edge);
+    }
+    // A slow page may only have been late.
+    let centred = centre(guard, &entry, deadline::ELEMENT_EFFECT)?.ok_or_else(covered)?;
+    uncovered(guard, centred)?.ok_or_else(covered)
 }
 
 /// The element once it is in view, if the app can scroll it to the middle and does so in time.
 fn centre(guard: &Guard, entry: &Entry, time: Duration) -> Result<Option<Entry>> {
-    let before = guard.call.before(&guard.dispatch.view()?, guard.seen.window.id)?;
-    if !apply(guard, entry, NodeOp::ScrollToMiddle)? {
+    if !guard.settled(|| guard.request(entry, NodeOp::ScrollToMiddle))? {
         return Ok(None);
     }
-    guard.call.settle(guard.seen.window.id, before)?;
     at_rest(guard, entry, time)
 }
 
 fn scroll_to_edge(guard: &Guard, entry: &Entry) -> Result<Entry> {
     use Role::*;
-    if !settled(guard, || apply(guard, entry, NodeOp::ScrollIntoView))? {
-        // Among rows, the wheel does nothing but scroll.
+    if !guard.settled(|| guard.request(entry, NodeOp::ScrollIntoView))? {
+        if entry.visible_part(&guard.current(entry)?).is_some() {
+            return Err(covered());
+        }
+        // Among rows, the wheel does nothing but scroll. Over a slider or a combo box it changes the value.
         if !(entry.scrolls && matches!(entry.node.role, Cell | ListItem | TreeItem | Option)) {
             return Err(hidden());
         }
         wheel_to(guard, entry)?;
     }
-    at_rest(guard, entry, EFFECT)?.ok_or_else(hidden)
+    at_rest(guard, entry, deadline::ELEMENT_EFFECT)?.ok_or_else(hidden)
 }
 
 fn uncovered(guard: &Guard, entry: Entry) -> Result<Option<Entry>> {
-    Ok((!is_covered(guard, &entry, &entry.node)?).then_some(entry))
+    let is_clear = || Ok(guard.can_point_at(&entry)?.then_some(()));
+    Ok(guard.gate.budget().poll_for(delay::UNCOVERING, is_clear)?.map(|()| entry))
 }
 
-fn covered() -> Error {
+pub(super) fn covered() -> Error {
     Error::stale(
         Stale::Covered,
         "Something in the window lies over the element. Look again and clear it away, or use press.",
@@ -82,36 +82,25 @@ fn hidden() -> Error {
     )
 }
 
-fn is_covered(guard: &Guard, entry: &Entry, node: &Node) -> Result<bool> {
-    let Some(part) =
-        entry.visible_part(node).filter(|_| node.role.is_control() && entry.shown_in == entry.source)
-    else {
-        return Ok(false);
-    };
-    let view = guard.dispatch.view()?;
-    let surface = guard.readable(&view, entry.source)?;
-    let hit = guard.call.platform().accessibility.hit_test(
-        surface,
-        &node.handle,
-        part.center(),
-        &guard.element_budget(),
-    )?;
-    Ok(
-        matches!(hit, Some(crate::platform::Hit::Other(roles)) if roles.iter().any(|role| *role != Role::Text)),
-    )
-}
-
-/// One notch tells how far a notch goes.
+/// The first notch tells how far a notch goes.
 fn wheel_to(guard: &Guard, entry: &Entry) -> Result<()> {
     let middle = entry.clip.center();
-    let distance = || Ok::<_, Error>(current(guard, entry)?.bounds.ok_or_else(hidden)?.center().y - middle.y);
+    let distance = || Ok::<_, Error>(guard.current(entry)?.bounds.ok_or_else(hidden)?.center().y - middle.y);
     let (mut left, mut notch) = (distance()?, f64::INFINITY);
-    for _ in 0..TURNS {
+    for _ in 0..WHEEL_TRIES {
         if left.abs() < entry.clip.height / 3.0 {
             break;
         }
-        let notches = (left.abs() / notch).round().clamp(1.0, MAX_NOTCHES).copysign(left);
-        settled(guard, || wheel(guard, &Mark::Point(middle), (0.0, notches * f64::from(Event::NOTCH)), &[]))?;
+        let notches = (left.abs() / notch).round().clamp(1.0, MOST_NOTCHES).copysign(left);
+        guard.settled(|| {
+            for turns in
+                Event::wheel_turns(0.0, notches * f64::from(Event::NOTCH)).chunks(Event::TURNS_IN_A_RUN)
+            {
+                guard.send(Input::WheelToReveal { list: entry, turns })?;
+                keyboard::await_taken(guard)?;
+            }
+            Ok(())
+        })?;
         let moved = left - distance()?;
         if moved == 0.0 {
             break;
@@ -121,13 +110,16 @@ fn wheel_to(guard: &Guard, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-/// Scrolling may glide, so the element must be found twice in one place.
+/// The element with the place where it shows now. Scrolling may glide, so it must be found twice in one place.
 fn at_rest(guard: &Guard, entry: &Entry, time: Duration) -> Result<Option<Entry>> {
-    let mut last = None;
-    within(guard, time, || {
-        let entries = read(guard, &Wanted::ON_SCREEN)?.entries;
+    let mut last_bounds = None;
+    guard.gate.budget().poll_for(time, || {
+        let entries = guard.read_elements(&Wanted::ON_SCREEN)?.entries;
         let now = entries.into_iter().find(|now| now.node.handle == entry.node.handle && now.is_visible());
         let bounds = now.as_ref().and_then(|now| now.node.bounds);
-        Ok(now.filter(|_| std::mem::replace(&mut last, bounds) == bounds))
+        if std::mem::replace(&mut last_bounds, bounds) != bounds {
+            return Ok(None);
+        }
+        Ok(now.map(|now| Entry { shown_in: now.shown_in, clip: now.clip, ..entry.clone() }))
     })
 }

@@ -6,10 +6,11 @@ use deskhand_protocol::keys::{Chord, Key, Modifier};
 use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Error, Result, Role, Stale, State, Value, fold};
 
-use super::element::{self, apply, click, current, eventually, read};
+use super::element::{self, click};
 use super::{keyboard, menu};
 use crate::elements::{Entry, Wanted};
 use crate::guard::Guard;
+use crate::platform::rules::find_option;
 use crate::platform::{Node, NodeOp};
 
 pub(super) fn set(guard: &Guard, entry: &Entry, value: &Value) -> Result<()> {
@@ -18,30 +19,32 @@ pub(super) fn set(guard: &Guard, entry: &Entry, value: &Value) -> Result<()> {
     match entry.node.role {
         Checkbox | Switch | Radio | MenuItemCheckbox | MenuItemRadio => set_checked(guard, entry, &text),
         Slider | SpinButton => set_number(guard, entry, &text),
-        Combobox | Listbox | List => visiting(guard, entry, || choose(guard, entry, &text)),
-        Cell if entry.node.value.is_some() => visiting(guard, entry, || set_cell(guard, entry, &text)),
-        Textbox | Paragraph | Document | Cell => visiting(guard, entry, || set_text(guard, entry, &text)),
+        Combobox | Listbox | List => keeping_focus(guard, entry, || choose(guard, entry, &text)),
+        Cell if entry.node.value.is_some() => keeping_focus(guard, entry, || set_cell(guard, entry, &text)),
+        Textbox | Paragraph | Document | Cell => {
+            keeping_focus(guard, entry, || set_text(guard, entry, &text))
+        }
         role => Err(no_value(role)),
     }
 }
 
 /// Does something that may take the focus within the window, and then gives it back.
-fn visiting(guard: &Guard, entry: &Entry, visit: impl FnOnce() -> Result<()>) -> Result<()> {
+fn keeping_focus(guard: &Guard, entry: &Entry, visit: impl FnOnce() -> Result<()>) -> Result<()> {
     if !element::is_in_front(guard, entry) {
         return visit();
     }
-    let elements = read(guard, &Wanted::ON_SCREEN)?;
+    let elements = guard.read_elements(&Wanted::ON_SCREEN)?;
     let result = visit();
     let has_lost = |home: &&Entry| {
         element::is_in_front(guard, home)
-            && current(guard, home).is_ok_and(|now| !now.states.has(State::Focused))
+            && guard.current(home).is_ok_and(|now| !now.states.has(State::Focused))
     };
-    // The value's fate is the outcome, whether or not the focus can return.
-    elements
-        .focused(entry.source)
-        .filter(has_lost)
-        .into_iter()
-        .for_each(|home| drop(apply(guard, home, NodeOp::Focus)));
+    // The outcome is that of the value, whether or not the focus can return.
+    if let Some(home) = elements.focused(entry.source).filter(has_lost)
+        && let Err(error) = guard.request(home, NodeOp::Focus)
+    {
+        tracing::debug!(code = error.code.as_str(), "the focus was not given back");
+    }
     result
 }
 
@@ -51,27 +54,21 @@ fn no_value(role: Role) -> Error {
 }
 
 /// The element once it passes the test, or as it last was. `None` when the change made it go away.
-fn watch(guard: &Guard, entry: &Entry, test: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
+fn await_node(guard: &Guard, entry: &Entry, test: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
     let mut last = None;
-    eventually(guard, || {
-        let view = guard.dispatch.view()?;
-        last = match guard.readable(&view, entry.source) {
-            Ok(surface) => guard
-                .call
-                .platform()
-                .accessibility
-                .nodes(surface, std::slice::from_ref(&entry.node.handle), &guard.element_budget())?
-                .pop()
-                .flatten(),
-            Err(_) => None,
-        };
+    guard.eventually(|| {
+        last = guard
+            .baseline
+            .nodes(&guard.view()?, entry.source, std::slice::from_ref(&entry.node.handle))?
+            .pop()
+            .flatten();
         Ok(last.as_ref().is_none_or(&test).then_some(()))
     })?;
     Ok(last)
 }
 
 fn confirm(guard: &Guard, entry: &Entry, taken: impl Fn(&Node) -> bool) -> Result<()> {
-    let Some(node) = watch(guard, entry, &taken)?.filter(|node| !taken(node)) else { return Ok(()) };
+    let Some(node) = await_node(guard, entry, &taken)?.filter(|node| !taken(node)) else { return Ok(()) };
     let shown = node.value.map(|value| format!(" It shows {}.", excerpt(&value, 80))).unwrap_or_default();
     Err(Error::failed(format!("The app did not take the value as it was given.{shown}")))
 }
@@ -83,7 +80,7 @@ fn set_checked(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
         _ => return Err(Error::invalid(format!("A {} takes true or false.", entry.node.role.as_str()))),
     };
     let state = |node: &Node| (node.states.has(State::Checked), node.states.has(State::Mixed));
-    let before = state(&current(guard, entry)?);
+    let before = state(&guard.current(entry)?);
     if before == (wanted, false) {
         return Ok(());
     }
@@ -93,7 +90,7 @@ fn set_checked(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
     element::press(guard, entry, None)?;
     // From the mixed state, one press may lead either way.
     if before.1
-        && watch(guard, entry, |node| state(node) != before)?
+        && await_node(guard, entry, |node| state(node) != before)?
             .is_some_and(|now| state(&now) != before && state(&now).0 != wanted)
     {
         element::press(guard, entry, None)?;
@@ -114,12 +111,12 @@ fn shown_number(shown: &str) -> [Option<f64>; 2] {
 fn set_number(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
     let wanted = number(text)
         .ok_or_else(|| Error::invalid(format!("A {} takes a number.", entry.node.role.as_str())))?;
-    let range = current(guard, entry)?.range.filter(|(least, most)| least < most);
+    let range = guard.current(entry)?.range.filter(|(least, most)| least < most);
     if let Some((least, most)) = range.filter(|(least, most)| !(*least..=*most).contains(&wanted)) {
         return Err(Error::invalid(format!("value must be from {least} to {most}.")));
     }
-    if !apply(guard, entry, NodeOp::SetNumber(wanted))? {
-        return visiting(guard, entry, || set_text(guard, entry, text));
+    if !guard.request(entry, NodeOp::SetNumber(wanted))? {
+        return keeping_focus(guard, entry, || set_text(guard, entry, text));
     }
     let near = |shown: f64| (shown - wanted).abs() <= 1e-6 * wanted.abs().max(1.0);
     confirm(guard, entry, |node| {
@@ -128,7 +125,7 @@ fn set_number(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
 }
 
 fn set_text(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
-    let node = current(guard, entry)?;
+    let node = guard.current(entry)?;
     if node.states.has(State::ReadOnly) {
         return Err(Error::invalid("The element is read-only."));
     }
@@ -136,10 +133,10 @@ fn set_text(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
     // Many fields commit only as the focus leaves them, so it visits the field where it can.
     let visits = !is_multiline && !node.states.has(State::Focused) && element::is_in_front(guard, entry);
 
-    if visits && is_plain(text, false) {
-        apply(guard, entry, NodeOp::Focus)?;
+    if visits && is_typable(text, false) {
+        guard.request(entry, NodeOp::Focus)?;
     }
-    if !apply(guard, entry, NodeOp::SetText(text.into()))? {
+    if !guard.request(entry, NodeOp::SetText(text.into()))? {
         if !matches!(node.role, Role::Textbox | Role::SpinButton | Role::Combobox) {
             return Err(no_value(node.role));
         }
@@ -163,29 +160,30 @@ fn shows(node: &Node, text: &str) -> bool {
 }
 
 /// Whether keys can enter it.
-fn is_plain(text: &str, is_multiline: bool) -> bool {
+fn is_typable(text: &str, is_multiline: bool) -> bool {
     !text.contains('\t') && (is_multiline || !text.contains(['\n', '\r']))
 }
 
-fn require_plain(text: &str, is_multiline: bool) -> Result<()> {
-    match !is_plain(text, is_multiline) {
-        true => Err(Error::invalid(
+fn require_typable(text: &str, is_multiline: bool) -> Result<()> {
+    if !is_typable(text, is_multiline) {
+        return Err(Error::invalid(
             "This field is filled with keys, and a tab or a line break would leave it or submit it.",
-        )),
-        false => Ok(()),
+        ));
     }
+    Ok(())
 }
 
 /// Types over a field's text.
 fn retype(guard: &Guard, entry: &Entry, text: &str, is_multiline: bool) -> Result<()> {
-    require_plain(text, is_multiline)?;
+    require_typable(text, is_multiline)?;
     element::require_front(guard)?;
-    element::focus(guard, entry)?;
+    let field = element::focus(guard, entry)?;
     keyboard::press(
         guard,
         &[Chord::new(&[Modifier::PRIMARY], Key::Char('a')), Chord::new(&[], Key::Backspace)],
+        Some(&field),
     )?;
-    keyboard::type_text(guard, text, &Cell::new(0))?;
+    keyboard::type_text(guard, text, None, &Cell::new(0))?;
     // Keys and accessibility requests travel apart, so the focus waits for the last key.
     let length = text.replace("\r\n", "\n").chars().count();
     let arrived = |node: &Node| {
@@ -193,25 +191,24 @@ fn retype(guard: &Guard, entry: &Entry, text: &str, is_multiline: bool) -> Resul
             .or(node.value.as_ref().map(|value| value.chars().count()))
             .is_none_or(|shown| shown >= length)
     };
-    watch(guard, entry, arrived).map(drop)
+    await_node(guard, entry, arrived).map(drop)
 }
 
 /// For a formula or a number, a spreadsheet shows a result or a format, so there is nothing to compare.
 fn set_cell(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
     let plain_number = number(text).filter(|number| number.to_string() == text);
-    if apply(guard, entry, plain_number.map_or_else(|| NodeOp::SetText(text.into()), NodeOp::SetNumber))? {
+    if guard.request(entry, plain_number.map_or_else(|| NodeOp::SetText(text.into()), NodeOp::SetNumber))? {
         return Ok(());
     }
-    require_plain(text, false)?;
+    require_typable(text, false)?;
     element::require_front(guard)?;
-    element::focus(guard, entry)?;
-    // Delete drops what the sheet offers as a completion. But before an entry has begun it empties all that is
-    // selected, so a cell is cleared by an entry that is taken back.
-    keyboard::type_text(guard, if text.is_empty() { "0" } else { text }, &Cell::new(0))?;
-    let keys = [Key::Delete].into_iter().chain(text.is_empty().then_some(Key::Backspace)).chain([Key::Enter]);
-    element::settled(guard, || {
-        keyboard::press(guard, &Vec::from_iter(keys.map(|key| Chord::new(&[], key))))
-    })?;
+    let cell = element::focus(guard, entry)?;
+    // Delete would empty every selected cell. So one cell is cleared by typing a character and taking it back.
+    keyboard::type_text(guard, if text.is_empty() { "0" } else { text }, Some(&cell), &Cell::new(0))?;
+    let drop_completion = guard.traits().completes_cell_entries.then_some(Key::Delete);
+    let keys =
+        drop_completion.into_iter().chain(text.is_empty().then_some(Key::Backspace)).chain([Key::Enter]);
+    guard.settled(|| keyboard::press(guard, &Vec::from_iter(keys.map(|key| Chord::new(&[], key))), None))?;
     // Words should stay as they are, but the app's autocorrection may have rewritten them.
     if text.starts_with(char::is_alphabetic) && !["true", "false"].contains(&fold(text).as_str()) {
         return confirm(guard, entry, |node| shows(node, text));
@@ -223,32 +220,36 @@ fn is_option(entry: &Entry) -> bool {
     matches!(entry.node.role, Role::Option | Role::MenuItem | Role::ListItem) && !entry.node.name.is_empty()
 }
 
-/// The one with exactly that name, or else with that name in another case.
 fn named<'e>(options: &[&'e Entry], name: &str) -> Option<&'e Entry> {
-    let exact = options.iter().find(|option| option.node.name == name.trim());
-    exact.or_else(|| options.iter().find(|option| fold(&option.node.name) == fold(name.trim()))).copied()
+    let names: Vec<_> = options.iter().map(|option| option.node.name.as_str()).collect();
+    find_option(&names, name).map(|index| options[index])
 }
 
 fn choose(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
-    let node = current(guard, entry)?;
+    let node = guard.current(entry)?;
     let is_in_view = !entry.is_off_screen() && node.role == Role::Combobox;
-    let elements = read(guard, if is_in_view { &Wanted::MENUS } else { &Wanted::EVERYTHING })?;
+    let elements = guard.read_elements(if is_in_view { &Wanted::MENUS } else { &Wanted::EVERYTHING })?;
     let index = elements.position(&entry.node.handle).ok_or(Stale::ElementChanged)?;
     let options: Vec<_> = elements.within(index).filter(|each| is_option(each)).collect();
     let field = elements.within(index).find(|each| each.node.role == Role::Textbox);
-    let chosen = match (named(&options, text), field) {
+    // An editable combo box takes any text, so the start of an option's name is meant as it stands.
+    let is_editable = field.is_some() || node.states.has(State::Editable);
+    let option =
+        named(&options, text).filter(|option| !is_editable || fold(&option.node.name) == fold(text.trim()));
+    let chosen = match (option, field) {
         (Some(option), _) if node.value.as_ref() == Some(&option.node.name) => return Ok(()),
-        (Some(option), _) if apply(guard, option, NodeOp::Select)? => option.node.name.clone(),
+        (Some(option), _) if guard.request(option, NodeOp::Select)? => option.node.name.clone(),
         (Some(option), _) if node.role != Role::Combobox => return click(guard, option),
         (_, Some(field)) => return set_text(guard, field, text),
         (None, None) if !options.is_empty() => return Err(menu::no_such("option", text, &options)),
         (None, None) if node.states.has(State::Editable) => return set_text(guard, entry, text),
-        (None, None) if apply(guard, entry, NodeOp::Choose(text.trim().into()))? => text.trim().into(),
+        (None, None) if guard.request(entry, NodeOp::Choose(text.trim().into()))? => text.trim().into(),
         _ => pick(guard, entry, text)?,
     };
     // The value may come from what lies within the select, so the whole tree is read.
-    let taken = eventually(guard, || {
-        let elements = read(guard, if is_in_view { &Wanted::ON_SCREEN } else { &Wanted::EVERYTHING })?;
+    let taken = guard.eventually(|| {
+        let elements =
+            guard.read_elements(if is_in_view { &Wanted::ON_SCREEN } else { &Wanted::EVERYTHING })?;
         let value = elements
             .position(&entry.node.handle)
             .and_then(|index| elements.entries[index].node.value.as_ref());
@@ -259,9 +260,9 @@ fn choose(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
 
 /// Opens a select and clicks an option. Returns the option's name.
 fn pick(guard: &Guard, entry: &Entry, text: &str) -> Result<String> {
-    element::settled(guard, || click(guard, entry))?;
-    let opened = eventually(guard, || {
-        let elements = read(guard, &Wanted::MENUS)?;
+    guard.settled(|| click(guard, entry))?;
+    let opened = guard.eventually(|| {
+        let elements = guard.read_elements(&Wanted::MENUS)?;
         let options =
             elements.position(&entry.node.handle).into_iter().flat_map(|index| elements.within(index));
         let options: Vec<_> = options.filter(|each| is_option(each)).cloned().collect();

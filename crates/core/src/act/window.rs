@@ -1,192 +1,127 @@
-//! The tools that change the desktop without pointer or keys: `focus_window`, `arrange_window` and `clipboard`.
+//! `focus_window` and `arrange_window`.
 
-use std::time::Duration;
+use deskhand_protocol::{ArrangeWindow, Code, Error, Reply, Result, Selector, Stale, WindowState};
 
-use deskhand_protocol::person::Question;
-use deskhand_protocol::text::quote;
-use deskhand_protocol::{
-    Access, App, ArrangeWindow, Clipboard, Code, Delivery, Error, Reply, Result, Selector, Stale,
-    WindowState, limits,
-};
-
+use super::receipt::{self, Receipt};
+use super::spend::{self, Prompt};
 use crate::call::Call;
-use crate::guard::{Dispatch, Expect, Guard, Primitive};
-use crate::observation::Recipe;
+use crate::guard::{self, Baseline, Gate, Guard, Input, Intent};
+use crate::observation::Subject;
+use crate::observe::Binding;
 use crate::platform::Surface;
-use crate::settle::Before;
+use crate::settle::Settler;
+use crate::timing::deadline;
 use crate::view::View;
-use crate::warnings::wide_reach;
 
-/// How long the system gets to move, hide or close a window.
-const ARRANGING: Duration = Duration::from_millis(700);
+pub(crate) fn focus_window(call: &mut Call, selector: &Selector) -> Result<Reply> {
+    let (view, window) = controlled_window(call, selector)?;
+    spend::confirm(call, &view, view.app(&window), &window.title, "bring the window to the front".into())?;
+    let gate = Gate::open(call)?;
+    let result = guard::raise(&gate, &window).map(|()| window);
+    Ok(receipt::after_raising(call, &gate, result))
+}
 
-impl Call<'_> {
-    /// Asks the person first, if the policy says so.
-    pub(super) fn confirm(&mut self, view: &View, app: &App, title: &str, step: String) -> Result<()> {
-        if view.policy.confirms_actions() {
-            let (app, warning) = (app.clone(), wide_reach(app));
-            self.ask(
-                Question::Action {
-                    app,
-                    window_title: title.into(),
-                    steps: vec![step],
-                    points: Vec::new(),
-                    warning,
-                },
-                None,
-            )?;
-        }
-        Ok(())
+fn controlled_window(call: &mut Call, selector: &Selector) -> Result<(View, Surface)> {
+    let view = call.view()?;
+    let window = view.select(selector)?.clone();
+    call.record.get_mut().window(window.id, view.app(&window));
+    view.require_control(&window)?;
+    Ok((view, window))
+}
+
+pub(crate) fn arrange_window(call: &mut Call, arrange: &ArrangeWindow) -> Result<Reply> {
+    let state = arrange.state.unwrap_or(WindowState::Normal);
+    if state == WindowState::Closed {
+        let named = arrange.observation_id.as_deref();
+        return Ok(close(call, arrange).unwrap_or_else(|error| receipt::refusal(call, error, named, true)));
     }
-
-    fn controlled(&mut self, selector: &Selector, step: Option<String>) -> Result<Surface> {
-        let view = self.view()?;
-        let window = view.select(selector)?;
-        self.record.get_mut().window(window.id, view.app(window));
-        view.require_control(window)?;
-        step.into_iter().try_for_each(|step| self.confirm(&view, view.app(window), &window.title, step))?;
-        Ok(window.clone())
-    }
-
-    pub fn focus_window(&mut self, selector: &Selector) -> Result<Reply> {
-        let window = self.controlled(selector, Some("bring the window to the front".into()))?;
-        let dispatch = Dispatch::begin(self)?;
-        let result = dispatch.raise(&window).map(|()| window);
-        Ok(self.arrive(&dispatch, result))
-    }
-
-    /// For a host that shares the desktop: its own window is in front, so the agent's goes back there.
-    pub(super) fn raise_topmost(&self) -> Result<()> {
-        let view = self.view()?;
-        let Some(window) =
-            view.windows().find(|window| window.on_screen && view.access(window) == Access::Control)
-        else {
-            return Ok(());
-        };
-        self.engine.supervisor.await_pause(&self.budget)?;
-        let dispatch = Dispatch::begin(self)?;
-        dispatch.raise(window)?;
-        self.settle(window.id, Before::default()).map(drop)
-    }
-
-    /// The reply of a tool that brings a window to the front: a screenshot of it.
-    pub(super) fn arrive(&self, dispatch: &Dispatch, result: Result<Surface>) -> Reply {
-        let mut reply = Reply { delivery: Some(dispatch.delivery(0, true)), ..Reply::default() };
-        match result.and_then(|window| self.settle(window.id, Before::default()).map(|_| window)) {
-            Ok(window) => {
-                self.show(&mut reply, Some(&dispatch.turn), Recipe::SCREENSHOT, None, true, |seen| {
-                    seen.member(window.id).is_some()
-                });
-            }
-            Err(error) => reply.error = Some(error),
-        }
-        reply
-    }
-
-    pub fn arrange_window(&mut self, arrange: &ArrangeWindow) -> Result<Reply> {
-        if arrange.state == Some(WindowState::Closed) {
-            let named = arrange.observation_id.as_deref();
-            return self.close_window(arrange).or_else(|error| Ok(self.refusal(error, named, true)));
-        }
-        let what = arrange.bounds.map_or_else(
-            || format!("make the window {:?}", arrange.state.unwrap_or(WindowState::Normal)).to_lowercase(),
-            |to| format!("move the window to {},{} with size {}x{}", to.x, to.y, to.width, to.height),
-        );
-        let surface = self.controlled(&arrange.window, Some(what))?;
-        let dispatch = Dispatch::begin(self)?;
-        let view = dispatch.view()?;
-        if arrange.bounds.is_some_and(|to| {
-            view.scene.displays.iter().all(|display| display.bounds.intersection(&to).is_none())
-        }) {
+    let (view, window) = controlled_window(call, &arrange.window)?;
+    let (line, intent) = match arrange.bounds {
+        Some(to) if view.scene.displays.iter().all(|display| display.bounds.intersection(&to).is_none()) => {
             return Err(Error::new(Code::CoordInvalid, "bounds lies off every display."));
         }
-        let primitive = match (arrange.bounds, arrange.state) {
-            (Some(bounds), _) => Primitive::SetBounds { surface: surface.clone(), bounds },
-            (_, state) => {
-                Primitive::SetState { surface: surface.clone(), state: state.unwrap_or(WindowState::Normal) }
-            }
-        };
-        dispatch.perform(primitive, |view| {
-            view.require_control(
-                view.by_id(surface.id).filter(|now| now.program == surface.program).ok_or(Stale::Replaced)?,
-            )
-        })?;
-        let there = |now: &Surface| match (arrange.bounds, arrange.state) {
-            (Some(bounds), _) => now.bounds == bounds,
-            (_, Some(WindowState::Minimized)) => !now.on_screen,
-            _ => now.on_screen && (!surface.on_screen || now.bounds != surface.bounds),
-        };
-        Ok(self.arranged(&dispatch, &surface, |view| view.by_id(surface.id).is_none_or(there)))
+        Some(to) => (
+            format!("move the window to {},{} with size {}x{}", to.x, to.y, to.width, to.height),
+            Intent::SetBounds(&window, to),
+        ),
+        None => (format!("make the window {state:?}").to_lowercase(), Intent::SetState(&window, state)),
+    };
+    spend::confirm(call, &view, view.app(&window), &window.title, line)?;
+    let gate = Gate::open(call)?;
+    gate.send(&intent)?;
+    let is_there = |now: &Surface| match arrange.bounds {
+        Some(bounds) => now.bounds == bounds,
+        None if state == WindowState::Minimized => !now.on_screen,
+        None => now.on_screen && (!window.on_screen || now.bounds != window.bounds),
+    };
+    let mut reply = await_and_show(call, &gate, &window, |view| view.by_id(window.id).is_none_or(is_there));
+    if let Ok(view) = call.view()
+        && let Some(now) = view.by_id(window.id).filter(|now| !is_there(now))
+    {
+        explain_miss(&mut reply, arrange, &window, now);
     }
+    Ok(reply)
+}
 
-    fn close_window(&mut self, arrange: &ArrangeWindow) -> Result<Reply> {
-        let surface = self.controlled(&arrange.window, None)?;
-        let spent = self.spend(arrange.observation_id.as_deref(), |_| {
-            Ok((vec!["close the window".into()], Vec::new()))
-        })?;
-        if spent.seen.window.id != surface.id {
-            return Err(Error::stale(
-                Stale::Unbound,
-                "The observation is of another window. Observe the one to close, and pass its observation_id.",
-            ));
+/// Says what the window system made of a request that it did not follow.
+fn explain_miss(reply: &mut Reply, arrange: &ArrangeWindow, was: &Surface, now: &Surface) {
+    let is_unchanged = (now.bounds, now.on_screen) == (was.bounds, was.on_screen);
+    let is_certain = arrange.bounds.is_some() || arrange.state == Some(WindowState::Minimized);
+    if !is_unchanged {
+        reply.notes.push("The window manager or the app chose other bounds than those asked for.".into());
+    } else if is_certain {
+        let message = "The window stayed as it was. A tiling window manager places windows itself, and an app may fix its own size.";
+        reply.error = Some(Error::failed(message));
+    } else {
+        reply.notes.push(
+            "The window did not change. It was so already, or the window manager ignored the request.".into(),
+        );
+    }
+}
+
+fn close(call: &mut Call, arrange: &ArrangeWindow) -> Result<Reply> {
+    let (_, window) = controlled_window(call, &arrange.window)?;
+    let observation = spend::find(call, arrange.observation_id.as_deref())?;
+    let prompt = || Ok(Prompt { lines: vec!["close the window".into()], points: Vec::new() });
+    let spent = spend::spend(call, &observation, prompt)?;
+    if observation.window.id != window.id {
+        return Err(Error::stale(
+            Stale::Unbound,
+            "The observation is of another window. Observe the one to close, and pass its observation_id.",
+        ));
+    }
+    let gate = Gate::open(call)?;
+    let baseline = Baseline::new(call, gate.view()?, &observation, spent.age(call))?;
+    let guard = Guard { call, gate: &gate, baseline: &baseline };
+    if spent.was_approved {
+        if observation.had_focus() {
+            guard.reactivate()?;
         }
-        let dispatch = Dispatch::begin(self)?;
-        let guard = Guard::new(&dispatch, &spent.seen, spent.age())?;
-        if spent.approved {
-            guard.reactivate(spent.seen.had_focus())?;
-        }
-        guard.send(
-            Primitive::SetState { surface: surface.clone(), state: WindowState::Closed },
-            &Expect::Background(surface.id),
-        )?;
-        // The app either closes it or asks a question.
-        let answered = |view: &View| {
-            view.by_id(surface.id)
-                .is_none_or(|now| view.family(now).iter().any(|each| spent.seen.member(each.id).is_none()))
-        };
-        Ok(self.arranged(&dispatch, &surface, answered))
+        guard.require_same_content()?;
     }
+    guard.send(Input::Close)?;
+    // The app either closes it or asks a question.
+    let has_answered = |view: &View| {
+        view.by_id(window.id)
+            .is_none_or(|now| view.family(now).iter().any(|each| observation.member(each.id).is_none()))
+    };
+    Ok(await_and_show(call, &gate, &window, has_answered))
+}
 
-    /// The system may adjust or ignore the request, so the receipt shows where the window really is.
-    fn arranged(&self, dispatch: &Dispatch, window: &Surface, done: impl Fn(&View) -> bool) -> Reply {
-        let _ = self.budget.at_most(ARRANGING).poll(|| Ok(done(&dispatch.view()?).then_some(())));
-        let _ = self.settle(window.id, Before::default());
-        let mut reply = Reply { delivery: Some(Delivery::Sent), ..Reply::default() };
-        let recipe = Recipe { window: Some(window.id), elements: true, ..Recipe::SCREENSHOT };
-        self.show(&mut reply, Some(&dispatch.turn), recipe, None, true, |_| false);
-        reply.windows = self.view().ok().and_then(|view| Some(vec![view.window(view.by_id(window.id)?)]));
-        reply
+/// The system may adjust or ignore a request, so the receipt shows where the window really is.
+fn await_and_show(call: &Call, gate: &Gate, window: &Surface, is_done: impl Fn(&View) -> bool) -> Reply {
+    if let Err(error) =
+        call.budget.poll_for(deadline::ARRANGEMENT, || Ok(is_done(&gate.view()?).then_some(())))
+    {
+        tracing::debug!(code = error.code.as_str(), "the wait for the window system was cut short");
     }
-
-    pub fn clipboard(&mut self, clipboard: &Clipboard) -> Result<Reply> {
-        let allowed = |view: &View| match view.policy.allows(|settings| settings.allow_clipboard) {
-            true => Ok(()),
-            false => Err(Error::new(
-                Code::AppBlocked,
-                "The clipboard is not granted. Only the person can set allow_clipboard.",
-            )),
-        };
-        let view = self.view()?;
-        allowed(&view)?;
-        let Some(text) = &clipboard.text else {
-            let text = self.platform().clipboard.text(&self.budget)?;
-            let length = text.as_ref().map_or(0, |text| text.chars().count());
-            if length > limits::TEXT_CHARS {
-                return Err(Error::failed(format!(
-                    "The clipboard holds {length} characters; the limit is {}.",
-                    limits::TEXT_CHARS
-                )));
-            }
-            let notes = Vec::from_iter(text.is_none().then(|| "The clipboard holds no text.".into()));
-            return Ok(Reply { text: Some(text.unwrap_or_default()), notes, ..Reply::default() });
-        };
-        self.confirm(
-            &view,
-            &App { name: "Clipboard".into(), ..App::default() },
-            "",
-            format!("put {} on the clipboard", quote(text)),
-        )?;
-        Dispatch::begin(self)?.perform(Primitive::SetClipboard(text.clone()), allowed)?;
-        Ok(Reply { delivery: Some(Delivery::Sent), ..Reply::default() })
+    Settler::new(call, window.id).settle_if_possible();
+    let mut reply = Reply { delivery: Some(gate.tally().delivery(&Ok::<_, Error>(()))), ..Reply::default() };
+    let subject = Subject { window: Some(window.id), elements: true, ..Subject::SCREENSHOT };
+    Receipt { subject, since: None, with_image: true, binding: Binding::Never, turn: Some(&gate.turn) }
+        .add_to(call, &mut reply);
+    if let Ok(view) = call.view() {
+        reply.windows = view.by_id(window.id).map(|now| vec![view.window(now)]);
     }
+    reply
 }

@@ -77,6 +77,8 @@ pub(crate) struct Entry {
     pub scrolls: bool,
     /// The bounds of the innermost row, list item, form or alert around it, listed or not.
     pub section: Option<Rect>,
+    /// The same for a dialog, which may be one that the app draws inside its window.
+    pub dialog: Option<Rect>,
     /// Set once it has been listed.
     pub reference: Option<String>,
 }

@@ -14,6 +14,7 @@ struct Context {
     shown_in: WindowId,
     scrolls: bool,
     section: Option<Rect>,
+    dialog: Option<Rect>,
     /// Whether its children may be shown in a popup.
     drops_down: bool,
     off_screen: bool,
@@ -34,6 +35,7 @@ pub(super) fn entries(
         shown_in,
         scrolls: false,
         section: None,
+        dialog: None,
         drops_down: false,
         off_screen: false,
         skipped: false,
@@ -64,7 +66,10 @@ pub(super) fn entries(
         if node.states.has(State::Password) {
             (node.value, node.value_length) = (None, None);
         }
-        let Context { clip, shown_in, scrolls, section, skipped, .. } = context;
+        let Context { clip, shown_in, scrolls, section, dialog, skipped, .. } = context;
+        if node.role == Role::Dialog && bounds.is_some() {
+            context.dialog = bounds;
+        }
         if matches!(node.role, Role::Row | Role::ListItem | Role::Form | Role::Alert) && bounds.is_some() {
             context.section = bounds;
         }
@@ -85,6 +90,7 @@ pub(super) fn entries(
             clip,
             scrolls,
             section,
+            dialog,
             reference: None,
         })
     };

@@ -1,366 +1,160 @@
-//! The guard: the only maker of permits. It holds the queue from an action's checks to its last
-//! event, checks again before every primitive, and lets go of keys and buttons on every path.
+//! The guard: the only way from an action to the desktop.
+//!
+//! An action says what it wants as an [`Intent`], and hands that to [`Gate::send`]. It cannot choose,
+//! supply or skip a check. The gate holds the desktop's queue for the whole call, and for each intent:
+//!
+//! 1. reads the policy and the scene;
+//! 2. asks [`plan`], whose one `match` runs the checks on windows, focus and recipient that the intent needs;
+//! 3. waits for the person to pause, if the focus may move;
+//! 4. keeps the person's clipboard from the app;
+//! 5. until the action has had an effect, checks that its targets still mean what the agent saw ([`meaning`]);
+//! 6. makes a permit, whose precondition the back end compares as it sends.
+//!
+//! The checks compare the desktop with a [`Baseline`], which is the observation that the action spent.
+//! A [`Guard`] is a gate and a baseline together.
 
-mod content;
-mod identity;
-mod paste;
-mod reactivate;
-mod trail;
+mod aim;
+mod baseline;
+mod context;
+mod delivery;
+mod gate;
+mod intent;
+mod meaning;
+mod pictures;
+mod plan;
+mod raise;
+mod targets;
 
-use std::cell::{Cell, RefCell};
-use std::time::Duration;
+use deskhand_protocol::{Result, Stale};
 
-use deskhand_protocol::{Code, Delivery, Error, Point, Result, Stale};
+pub(crate) use baseline::Baseline;
+pub(crate) use gate::Gate;
+pub(crate) use intent::{Input, Intent, Keys, Sent, Target};
+pub(crate) use raise::{is_in_front, raise};
 
-pub(crate) use identity::Expect;
-pub(crate) use paste::Pasting;
-pub(crate) use trail::Trail;
-
-use crate::Budget;
 use crate::call::Call;
+use crate::elements::{Elements, Entry, Wanted};
 use crate::observation::Observation;
-use crate::platform::*;
-use crate::queue::Turn;
-use crate::supervisor::{self, Stops};
+use crate::platform::{AppTraits, Node, NodeOp};
+use crate::settle::Settler;
+use crate::steps::{Step, StepKind};
+use crate::timing::deadline;
 use crate::view::View;
 
-/// How long a passing obstacle, such as a notification, is waited out.
-const OBSTACLE: Duration = Duration::from_millis(600);
-
-pub(crate) enum Primitive {
-    Events { to: Surface, events: Vec<Event> },
-    Text(String),
-    Node { surface: Surface, node: Handle, op: NodeOp },
-    Activate { surface: Surface, attempt: u32 },
-    SetBounds { surface: Surface, bounds: deskhand_protocol::Rect },
-    SetState { surface: Surface, state: deskhand_protocol::WindowState },
-    Launch(Installed),
-    SetClipboard(String),
-}
-
-/// Passes a primitive to the back end, once `check` has returned the desktop that it passed.
-fn carry_out(
-    platform: &Platform,
-    primitive: &Primitive,
-    budget: &Budget,
-    check: impl Fn() -> Result<std::sync::Arc<Scene>>,
-) -> Result<Outcome> {
-    loop {
-        let point = match primitive {
-            Primitive::Events { events, .. } => {
-                events.iter().find_map(|event| if let Event::Move(at) = event { Some(*at) } else { None })
-            }
-            _ => None,
-        };
-        let scene = check()?;
-        let recipient =
-            point.map(|at| platform.windows.recipient(at, &scene, budget).map(|id| (at, id))).transpose()?;
-        let precondition = Precondition {
-            scene_serial: scene.serial,
-            focused: scene.focused,
-            grabs: scene.grabs,
-            recipient,
-        };
-        let input = |run| {
-            platform.input.send(InputPermit::new(Permit::new(run, budget.interrupt()), precondition), budget)
-        };
-        let arrange = |surface: &Surface, request| {
-            platform.windows.arrange(Permit::new((surface.clone(), request), budget.interrupt()), budget)
-        };
-        let outcome = match primitive {
-            Primitive::Events { to, events } => {
-                input(InputRun::Events { to: to.clone(), events: events.clone() })
-            }
-            Primitive::Text(text) => {
-                let to = scene.focused.and_then(|id| scene.surface(id)).ok_or(Stale::NotFrontmost)?.clone();
-                input(InputRun::Text { to, text: text.clone() })
-            }
-            Primitive::Node { surface, node, op } => {
-                let request = ElementRequest { surface: surface.clone(), node: node.clone(), op: op.clone() };
-                platform.accessibility.perform(Permit::new(request, budget.interrupt()), budget)
-            }
-            Primitive::Activate { surface, attempt } => {
-                arrange(surface, WindowRequest::Activate { attempt: *attempt })
-            }
-            Primitive::SetBounds { surface, bounds } => arrange(surface, WindowRequest::SetBounds(*bounds)),
-            Primitive::SetState { surface, state } => arrange(surface, WindowRequest::SetState(*state)),
-            Primitive::Launch(app) => platform
-                .apps
-                .launch(Permit::new(app.clone(), budget.interrupt()), budget)
-                .map(|()| Outcome::Done),
-            Primitive::SetClipboard(text) => platform
-                .clipboard
-                .set_text(Permit::new(text.clone(), budget.interrupt()), budget)
-                .map(|()| Outcome::Done),
-        }?;
-        if outcome != Outcome::Outdated {
-            return Ok(outcome);
-        }
-    }
-}
-
-/// The right to change the desktop, for one call.
-pub(crate) struct Dispatch<'a> {
-    pub call: &'a Call<'a>,
-    pub turn: Turn<'a>,
-    stops: Stops,
-    touches: Cell<u64>,
-    /// Primitives sent.
-    sent: Cell<usize>,
-    uncertain: Cell<bool>,
-    held: RefCell<Vec<Held>>,
-    /// The running step's own `timeout`.
-    pub step_budget: RefCell<Option<Budget>>,
-}
-
-/// A dispatch that is bound to an observation.
+/// What the steps of an action work with.
 pub(crate) struct Guard<'a> {
-    pub dispatch: &'a Dispatch<'a>,
     pub call: &'a Call<'a>,
-    pub seen: &'a Observation,
-    /// The desktop before the first event.
-    pub start: View,
-    /// From the first real event on, the action's own effects may change titles and content.
-    started: Cell<bool>,
+    pub gate: &'a Gate<'a>,
+    pub baseline: &'a Baseline<'a>,
 }
 
-impl<'a> Dispatch<'a> {
-    /// Waits for the queue, and for every pending approval.
-    pub fn begin(call: &'a Call<'a>) -> Result<Self> {
-        let engine = call.engine;
-        let turn = call.budget.poll(|| {
-            engine.require_running()?;
-            Ok(Some(engine.queue.enter(&call.budget)?).filter(|_| !engine.approvals.block_input()))
-        });
-        let turn = turn.map_err(|error| match error.code {
-            Code::TimedOut if engine.approvals.block_input() => Error::new(
-                error.code,
-                "The time ran out while the person had a question to answer. Try again.",
-            ),
-            _ => error,
-        })?;
-        let (stops, touches) = (engine.supervisor.stops(), Cell::new(engine.supervisor.touches()));
-        if let Some(error) = call.admit()?.unsaved.clone().or_else(|| engine.audit_failure.lock().clone()) {
-            return Err(error);
-        }
-        Ok(Self {
-            call,
-            turn,
-            stops,
-            touches,
-            sent: Cell::new(0),
-            uncertain: Cell::new(false),
-            held: RefCell::default(),
-            step_budget: RefCell::default(),
-        })
+impl<'a> Guard<'a> {
+    pub fn observation(&self) -> &'a Observation {
+        self.baseline.observation
+    }
+
+    pub fn send(&self, input: Input) -> Result<Sent> {
+        self.gate.send(&Intent::Input(self.baseline, input))
+    }
+
+    /// Asks the app through accessibility. Returns false when it declines, having been sent nothing.
+    pub fn request(&self, entry: &Entry, op: NodeOp) -> Result<bool> {
+        Ok(self.send(Input::Element(entry, op))? != Sent::Declined)
+    }
+
+    /// Asks until there is an answer. `None` means that the app never showed one.
+    pub fn eventually<T>(&self, ask: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
+        self.gate.budget().poll_for(deadline::ELEMENT_EFFECT, ask)
     }
 
     /// The desktop now, unless something has interrupted the action.
     pub fn view(&self) -> Result<View> {
-        self.step_budget.borrow().iter().try_for_each(Budget::check)?;
-        let view = self.call.view()?;
-        let supervisor = &self.call.engine.supervisor;
-        // The scene is never older than the events heard, so these come after it.
-        supervisor.require_running()?;
-        if supervisor.stops() != self.stops {
-            return Err(supervisor::suspended());
-        }
-        Ok(view)
+        self.gate.view()
     }
 
-    /// Real input gives way to the person's own.
-    pub fn require_hands_off(&self) -> Result<()> {
-        if self.call.engine.supervisor.touches() == self.touches.get() {
-            return Ok(());
-        }
-        Err(Error::new(
-            Code::Cancelled,
-            "The person used the keyboard or mouse. Wait a moment, then look again.",
-        ))
-    }
-
-    /// Sends a primitive, if `check` passes at the last moment.
-    pub fn perform(&self, primitive: Primitive, check: impl Fn(&View) -> Result<()>) -> Result<Outcome> {
-        let engine = self.call.engine;
-        let events = if let Primitive::Events { events, .. } = &primitive { &events[..] } else { &[] };
-        let (during, after) = holds(&self.held.borrow(), events);
-        // Text holds nothing down, but may borrow keys that a crash would leave mapped.
-        if !during.is_empty() || matches!(primitive, Primitive::Text(_)) {
-            engine.host.hold(&during)?;
-        }
-        if matches!(events, [Event::Move(_), ..]) {
-            engine.trail.leave(engine.platform.input.pointer(&self.call.budget)?);
-        }
-        let last_check = || {
+    /// The desktop now, if the app is in front. It lets an action fail before it has prepared anything.
+    pub fn view_in_front(&self) -> Result<View> {
+        self.gate.despite_obstacles(Some(self.baseline), || {
             let view = self.view()?;
-            check(&view)?;
-            engine.store.mark_input()?;
-            if self.sent.get() == 0 {
-                engine.advance();
-            }
-            Ok(view.scene)
-        };
-        let outcome = {
-            let stops = engine.supervisor.stop_counter();
-            let interrupt = self.call.budget.interrupt().or_when(stops, self.stops.0, supervisor::suspended);
-            carry_out(&engine.platform, &primitive, &self.call.budget.with_interrupt(interrupt), last_check)
-        };
-        if outcome.as_ref().is_ok_and(|outcome| *outcome != Outcome::Declined) {
-            self.sent.set(self.sent.get() + 1);
-            self.uncertain.set(self.uncertain.get() || outcome == Ok(Outcome::Uncertain));
-            self.held.replace(after);
+            self.baseline.require_same_window(&view)?;
+            self.baseline.focused(&view)?;
+            Ok(view)
+        })
+    }
+
+    /// The element as it is now. It must be the same, and enabled.
+    pub fn current(&self, entry: &Entry) -> Result<Node> {
+        let view = self.view()?;
+        self.baseline.require_same_window(&view)?;
+        self.baseline.reachable(&view, entry.source)?;
+        self.baseline.usable_element(&view, entry)
+    }
+
+    /// The elements of the windows that the action can reach now.
+    pub fn read_elements(&self, wanted: &Wanted) -> Result<Elements> {
+        self.baseline.read_elements(&self.view()?, wanted)
+    }
+
+    /// Whether the pointer could be put on an element without scrolling.
+    pub fn can_point_at(&self, entry: &Entry) -> Result<bool> {
+        self.gate.despite_obstacles(Some(self.baseline), || {
+            let aim = aim::at_element(self.baseline, &self.view()?, entry)?;
+            Ok(!matches!(aim, aim::Aim::Obscured))
+        })
+    }
+
+    /// The habits of the observed app.
+    pub fn traits(&self) -> AppTraits {
+        self.call.platform().accessibility.traits(&self.observation().window, &self.baseline.element_budget())
+    }
+
+    /// Does part of an action, and waits for its effect before the next part looks for it.
+    pub fn settled<T>(&self, part: impl FnOnce() -> Result<T>) -> Result<T> {
+        let settler = Settler::before_input(self.call, &self.view()?, self.observation().window.id)?;
+        let before = self.gate.tally();
+        let result = part()?;
+        if self.gate.tally() != before {
+            settler.settle()?;
         }
-        if during != *self.held.borrow() {
-            // Letting go of too much is harmless, so a failure here loses nothing.
-            let _ = engine.host.hold(&self.held.borrow());
-        }
-        outcome
+        Ok(result)
     }
 
-    /// What came before, the raising of a window and the person's answer, is not part of the action.
-    fn start_over(&self) {
-        self.sent.set(0);
-        self.touches.set(self.call.engine.supervisor.touches());
-    }
-
-    pub fn sent(&self) -> usize {
-        self.sent.get()
-    }
-
-    pub fn is_holding(&self) -> bool {
-        !self.held.borrow().is_empty()
-    }
-
-    /// How far the input went since `sent` primitives, given how it ended.
-    pub fn delivery(&self, sent: usize, finished: bool) -> Delivery {
-        match (self.sent.get() > sent, finished) {
-            (false, _) => Delivery::NotSent,
-            _ if self.uncertain.get() => Delivery::Unknown,
-            (true, true) => Delivery::Sent,
-            (true, false) => Delivery::Partial,
-        }
-    }
-
-    /// Lets go of everything. It needs no permit: releasing is always allowed.
-    pub fn release(&self) {
-        let (engine, held) = (self.call.engine, self.held.take());
-        if engine.platform.input.release(&held).is_ok() && !held.is_empty() {
-            let _ = engine.host.hold(&[]);
-        }
-    }
-}
-
-impl Drop for Dispatch<'_> {
-    fn drop(&mut self) {
-        self.release();
-        if self.sent.get() > 0 {
-            let _ = self.call.engine.store.mark_input();
-        }
-    }
-}
-
-/// All that is down at any time during some events, and what is down after them.
-fn holds(before: &[Held], events: &[Event]) -> (Vec<Held>, Vec<Held>) {
-    let (mut during, mut after) = (before.to_vec(), before.to_vec());
-    for event in events {
-        let (held, down) = match *event {
-            Event::Button { button, down, .. } => (Held::Button(button), down),
-            Event::Key { key, down } => (Held::Key(key), down),
-            Event::Move(_) | Event::Wheel { .. } => continue,
-        };
-        after.retain(|other| *other != held);
-        after.extend(down.then_some(held));
-        during.extend((!during.contains(&held)).then_some(held));
-    }
-    (during, after)
-}
-
-impl<'a> Guard<'a> {
-    /// Checks the spent observation against the desktop. `age` leaves out any wait for the person.
-    pub fn new(dispatch: &'a Dispatch<'a>, seen: &'a Observation, age: Duration) -> Result<Self> {
-        let (call, start) = (dispatch.call, dispatch.view()?);
-        // A lost grant advances the epoch too, but the grant is the cause that the caller can act on.
-        if let Some(window) = start.scene.surface(seen.window.id) {
-            start.require_control(window)?;
-        }
-        if age > start.policy.observation_ttl() {
-            return Err(Stale::Expired.into());
-        }
-        if seen.epoch != call.engine.epoch() {
-            return Err(Stale::DesktopChanged.into());
-        }
-        let guard = Self { dispatch, call, seen, start, started: Cell::new(false) };
-        guard.check(&guard.start, &Expect::Background(seen.window.id))?;
-        Ok(guard)
-    }
-
-    pub fn has_started(&self) -> bool {
-        self.started.get()
-    }
-
-    /// For an action that has put the focus where it wants it, and so no longer expects the observed one.
-    pub fn mark_started(&self) {
-        self.started.set(true);
-    }
-
-    /// The desktop now, if it passes every check for `expect`.
-    pub fn view(&self, expect: &Expect) -> Result<View> {
-        let view = self.dispatch.view()?;
-        self.check(&view, expect).map(|()| view)
-    }
-
-    pub fn send(&self, primitive: Primitive, expect: &Expect) -> Result<Outcome> {
-        let outcome = self.prepare(primitive, expect)?;
-        self.started.set(self.started.get() || outcome != Outcome::Declined);
-        Ok(outcome)
-    }
-
-    /// Sends something that only clears the way, so that the strict checks still apply afterwards.
-    pub fn prepare(&self, primitive: Primitive, expect: &Expect) -> Result<Outcome> {
-        self.dispatch.perform(primitive, |view| self.check(view, expect))
-    }
-
-    pub fn send_events(&self, to: &Surface, events: Vec<Event>, expect: &Expect) -> Result<()> {
-        self.send(Primitive::Events { to: to.clone(), events }, expect).map(drop)
-    }
-
-    /// Before an interrupted drag lets go: if the pointer is over another app, it goes back to where the
-    /// drag began, so that nothing is dropped there. This runs after a stop too, as releasing does.
-    pub fn retreat(&self, to: Point, surface: &Surface) {
-        let (platform, budget) = (self.call.platform(), Budget::of(Duration::from_secs(1)));
-        let over_another = || {
-            let scene = platform.windows.scene(&budget)?;
-            let under = platform
-                .windows
-                .recipient(platform.input.pointer(&budget)?, &scene, &budget)?
-                .and_then(|id| scene.surface(id));
-            if under.is_some_and(|under| under.same_process(surface)) {
-                Err(Error::failed("not needed"))
-            } else {
-                Ok(scene.clone())
-            }
-        };
-        let back = Primitive::Events { to: surface.clone(), events: vec![Event::Move(to)] };
-        let _ = carry_out(platform, &back, &budget, over_another);
-    }
-
-    /// Tries again while an obstacle may pass. `attempt` must fail only before it sends.
-    pub fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        let patience = self.call.budget.at_most(OBSTACLE);
-        loop {
-            match attempt() {
-                Err(error) if self.may_pass(&error) && patience.check().is_ok() => {
-                    std::thread::sleep(Duration::from_millis(5))
-                }
-                result => return result,
+    /// Refuses a request in which any chord would be refused, so that none of it is sent.
+    pub fn require_usable_chords(&self, steps: &[Step]) -> Result<()> {
+        for step in steps {
+            if let StepKind::Keypress(chords) = &step.kind {
+                chords
+                    .iter()
+                    .try_for_each(|chord| plan::require_usable(self.call, &self.baseline.start, chord))?;
             }
         }
+        Ok(())
     }
 
-    /// Between steps, the focus is nowhere for a moment while one of the app's windows replaces another.
-    fn may_pass(&self, error: &Error) -> bool {
-        let unfocused = || self.dispatch.view().is_ok_and(|view| view.scene.focused.is_none());
-        error.reason == Some(Stale::Covered)
-            || self.has_started() && error.reason == Some(Stale::NotFrontmost) && unfocused()
+    /// Brings the observed window back to the front, after a prompt or the agent's host has taken its place.
+    pub fn reactivate(&self) -> Result<()> {
+        let observation = self.observation();
+        if !is_in_front(&self.baseline.start, &observation.window) {
+            let focused = observation.focused.and_then(|id| observation.member(id));
+            raise::bring_back(self.gate, focused.map_or(&observation.window, |member| &member.surface))?;
+            // What the app does on getting the focus back is part of what is compared.
+            Settler::new(self.call, observation.window.id).settle()?;
+        }
+        Ok(())
+    }
+
+    /// After a prompt or a reactivation, all of the window must be as it was observed, and not only the targets.
+    pub fn require_same_content(&self) -> Result<()> {
+        let view = self.view()?;
+        self.baseline.require_same_window(&view)?;
+        meaning::require_same_content(self.baseline, &view).map_err(|error| match error.reason {
+            Some(Stale::ContentChanged) => deskhand_protocol::Error::stale(
+                Stale::ContentChanged,
+                "The window's content has changed since it was observed. Look, and decide anew.",
+            ),
+            _ => error,
+        })?;
+        self.gate.forget_person_input();
+        Ok(())
     }
 }

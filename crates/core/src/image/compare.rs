@@ -18,7 +18,7 @@ const HOVER: u8 = 96;
 /// Steps in brightness between neighbours: above the first it is a stroke, below the second there is none.
 /// The second is low, as a label whose ink and ground swap tones is faint on the way.
 const STROKE: u8 = 56;
-const FLAT: u8 = 6;
+pub(super) const FLAT: u8 = 6;
 const CARET_POINTS: f64 = 3.0;
 /// A hover may add a border or an underline, whose ends are this many columns of strokes.
 const BORDER_POINTS: f64 = 4.0;
@@ -30,28 +30,91 @@ const TILE: usize = 8;
 /// Longer than the transitions of a control that is being replaced.
 const SUSTAINED: Duration = Duration::from_millis(350);
 
-#[derive(Clone, Debug, PartialEq)]
+/// A copy of part of a frame.
+#[derive(Clone, Debug)]
 pub(crate) struct Patch {
+    /// The part of the desktop that it shows.
+    area: Rect,
     width: usize,
     /// Pixels per point.
     scale: f64,
     pixels: Vec<[u8; 3]>,
 }
 
+/// Whether a new tone has an innocent cause: the pointer is or just was there, or the window has gained
+/// or lost the focus.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Tone {
+    MayDiffer,
+    MustMatch,
+}
+
 impl Patch {
     /// The part of a frame that shows `area`. The frame shows `bounds`; both are in points.
     pub fn cut(frame: &Frame, bounds: Rect, area: &Rect) -> Self {
-        let part = Geometry { display: 0, rect: bounds, size: frame.size }.to_pixels(area);
-        let part = part.intersection(&frame.size.into()).unwrap_or_default();
+        let geometry = Geometry { display: 0, rect: bounds, size: frame.size };
+        let part = geometry.to_pixels(area).intersection(&frame.size.into()).unwrap_or_default();
         let rows = frame.pixels.as_chunks::<4>().0.chunks_exact((frame.size.width as usize).max(1));
         let rows = rows.skip(part.y as usize).take(part.height as usize);
         let pixels =
             rows.flat_map(|row| &row[part.x as usize..part.right() as usize]).map(|&[b, g, r, _]| [b, g, r]);
         Self {
+            area: geometry.to_points(&part),
             width: (part.width as usize).max(1),
             scale: f64::from(frame.size.width) / bounds.width,
             pixels: pixels.collect(),
         }
+    }
+
+    /// The smallest area outside which two frames of a surface are the very same, with a margin. `None`
+    /// when they are the same all over.
+    pub fn differing_area(before: &Frame, now: &Frame, bounds: Rect) -> Option<Rect> {
+        if before.size != now.size {
+            return Some(bounds);
+        }
+        let width = (before.size.width as usize).max(1);
+        let rows = before.pixels.as_chunks::<4>().0.chunks_exact(width);
+        let mut extent: Option<Rect> = None;
+        for (y, (was, is)) in rows.zip(now.pixels.as_chunks::<4>().0.chunks_exact(width)).enumerate() {
+            if was == is {
+                continue;
+            }
+            let differs = |x: &usize| was[*x][..3] != is[*x][..3];
+            let Some((left, right)) = (0..width).find(differs).zip((0..width).rfind(differs)) else {
+                continue;
+            };
+            let row = Rect::from_edges(left as f64 - 2.0, y as f64, right as f64 + 3.0, y as f64 + 1.0);
+            extent = Some(extent.map_or(row, |extent| extent.union(&row)));
+        }
+        Some(Geometry { display: 0, rect: bounds, size: before.size }.to_points(&extent?))
+    }
+
+    pub(super) fn blank(&self) -> Self {
+        Self { pixels: vec![[0; 3]; self.pixels.len()], ..*self }
+    }
+
+    pub(super) fn area(&self) -> Rect {
+        self.area
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.pixels.len()
+    }
+
+    pub(super) fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    pub(super) fn has_size_of(&self, other: &Self) -> bool {
+        (self.width, self.pixels.len()) == (other.width, other.pixels.len())
+    }
+
+    pub(super) fn differs(&self, other: &Self, at: usize) -> bool {
+        self.pixels[at] != other.pixels[at] && self.distance(other, at) > NOISE
     }
 
     fn distance(&self, other: &Self, at: usize) -> u8 {
@@ -59,11 +122,11 @@ impl Patch {
     }
 
     fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> + 'a {
-        (0..self.pixels.len().min(other.pixels.len())).filter(|at| self.distance(other, *at) > NOISE)
+        (0..self.pixels.len().min(other.pixels.len())).filter(|at| self.differs(other, *at))
     }
 
     /// The step in brightness from a pixel's left neighbour.
-    fn step(&self, at: usize) -> u8 {
+    pub(super) fn step(&self, at: usize) -> u8 {
         let brightness =
             |[b, g, r]: [u8; 3]| ((u16::from(b) + 5 * u16::from(g) + 2 * u16::from(r)) / 8) as u8;
         if at.is_multiple_of(self.width) {
@@ -73,14 +136,13 @@ impl Patch {
         }
     }
 
-    /// `hovered` says that the pointer is or just was here, so that a new tone may be its doing.
-    pub fn looks_like(&self, before: &Self, hovered: bool, motion: &Motion) -> bool {
-        if (self.width, self.pixels.len()) != (before.width, before.pixels.len()) {
+    pub fn looks_like(&self, before: &Self, tone: Tone, motion: &Motion) -> bool {
+        if !self.has_size_of(before) {
             return false;
         }
         let mut changed: Vec<_> =
             self.differing(before).filter(|at| !motion.covers(at % self.width, at / self.width)).collect();
-        self.forgive_ring(&mut changed);
+        self.ignore_ring(&mut changed);
         let columns = changed.iter().map(|at| at % self.width);
         let (Some(left), Some(right)) = (columns.clone().min(), columns.max()) else { return true };
         let span = (right - left) as f64 / self.scale;
@@ -99,11 +161,11 @@ impl Patch {
                 > 2.0 * BORDER_POINTS
                 && all.filter(|at| steps(at).1 < FLAT).count() * 2 > self.pixels.len()
         };
-        hovered && same_strokes && (beyond(HOVER) * 6 <= self.pixels.len() || labelled())
+        tone == Tone::MayDiffer && same_strokes && (beyond(HOVER) * 6 <= self.pixels.len() || labelled())
     }
 
     /// A focus ring fades in and out, so a picture may have caught it half way. It runs along all four edges.
-    fn forgive_ring(&self, changed: &mut Vec<usize>) {
+    fn ignore_ring(&self, changed: &mut Vec<usize>) {
         let (width, height) = (self.width, self.pixels.len() / self.width);
         let rim = (BORDER_POINTS * self.scale) as usize;
         let edges = |at: &usize| {
@@ -125,10 +187,10 @@ impl Patch {
 /// Which tiles of a patch keep changing by themselves.
 #[derive(Default)]
 pub(crate) struct Motion {
-    tiles: HashMap<(usize, usize), Changes>,
+    tiles: HashMap<(usize, usize), TileChanges>,
 }
 
-struct Changes {
+struct TileChanges {
     first: Duration,
     last: Duration,
     count: u32,
@@ -139,7 +201,7 @@ impl Motion {
     pub fn add(&mut self, earlier: &Patch, later: &Patch, time: Duration) {
         for at in later.differing(earlier) {
             let tile = (at % later.width / TILE, at / later.width / TILE);
-            let changes = self.tiles.entry(tile).or_insert(Changes { first: time, last: time, count: 1 });
+            let changes = self.tiles.entry(tile).or_insert(TileChanges { first: time, last: time, count: 1 });
             changes.count += u32::from(changes.last != time);
             changes.last = time;
         }
@@ -147,7 +209,7 @@ impl Motion {
 
     fn covers(&self, x: usize, y: usize) -> bool {
         let around = |at: usize| (at / TILE).saturating_sub(1)..=at / TILE + 1;
-        let playing = |changes: &Changes| changes.count >= 3 && changes.last - changes.first >= SUSTAINED;
+        let playing = |changes: &TileChanges| changes.count >= 3 && changes.last - changes.first >= SUSTAINED;
         !self.tiles.is_empty()
             && around(x).any(|x| around(y).any(|y| self.tiles.get(&(x, y)).is_some_and(playing)))
     }
@@ -160,27 +222,27 @@ mod tests {
     /// A grey patch with dark strokes in some columns.
     fn patch(ground: u8, strokes: &[usize]) -> Patch {
         let pixel = |at: usize| if strokes.contains(&(at % 64)) { [0; 3] } else { [ground; 3] };
-        Patch { width: 64, scale: 1.0, pixels: (0..64 * 16).map(pixel).collect() }
+        Patch { area: Rect::default(), width: 64, scale: 1.0, pixels: (0..64 * 16).map(pixel).collect() }
     }
 
     #[test]
     fn a_caret_or_a_hover_is_no_change_but_a_label_or_colour_is() {
         let (before, still) = (patch(200, &[10, 20, 30]), Motion::default());
-        assert!(patch(200, &[10, 20, 30, 40]).looks_like(&before, false, &still));
-        assert!(patch(225, &[10, 20, 30]).looks_like(&before, false, &still));
-        assert!(patch(120, &[10, 20, 30]).looks_like(&before, true, &still));
-        assert!(!patch(120, &[10, 20, 30]).looks_like(&before, false, &still));
-        assert!(!patch(80, &[10, 20, 30]).looks_like(&before, true, &still));
-        assert!(!patch(200, &[5, 15, 25, 35]).looks_like(&before, true, &still));
+        assert!(patch(200, &[10, 20, 30, 40]).looks_like(&before, Tone::MustMatch, &still));
+        assert!(patch(225, &[10, 20, 30]).looks_like(&before, Tone::MustMatch, &still));
+        assert!(patch(120, &[10, 20, 30]).looks_like(&before, Tone::MayDiffer, &still));
+        assert!(!patch(120, &[10, 20, 30]).looks_like(&before, Tone::MustMatch, &still));
+        assert!(!patch(80, &[10, 20, 30]).looks_like(&before, Tone::MayDiffer, &still));
+        assert!(!patch(200, &[5, 15, 25, 35]).looks_like(&before, Tone::MayDiffer, &still));
     }
 
     #[test]
     fn under_the_pointer_a_label_may_take_any_tone_but_no_other_character() {
         let label = [4, 10, 16, 22, 28, 34];
         let (before, still) = (patch(220, &label), Motion::default());
-        assert!(patch(70, &label).looks_like(&before, true, &still));
-        assert!(!patch(70, &label).looks_like(&before, false, &still));
-        assert!(!patch(220, &[4, 10, 16, 22, 28, 38]).looks_like(&before, true, &still));
+        assert!(patch(70, &label).looks_like(&before, Tone::MayDiffer, &still));
+        assert!(!patch(70, &label).looks_like(&before, Tone::MustMatch, &still));
+        assert!(!patch(220, &[4, 10, 16, 22, 28, 38]).looks_like(&before, Tone::MayDiffer, &still));
     }
 
     #[test]
@@ -191,9 +253,14 @@ mod tests {
                 (x, 8..) if strokes.contains(&x) => [0; 3],
                 _ => [255; 3],
             };
-            Patch { width: 64, scale: 1.0, pixels: (0..64 * height).map(pixel).collect() }
+            Patch {
+                area: Rect::default(),
+                width: 64,
+                scale: 1.0,
+                pixels: (0..64 * height).map(pixel).collect(),
+            }
         };
-        let passes = |now: Patch, before: Patch| now.looks_like(&before, false, &Motion::default());
+        let passes = |now: Patch, before: Patch| now.looks_like(&before, Tone::MustMatch, &Motion::default());
         assert!(passes(field(32, 60, &[10, 20]), field(32, 200, &[10, 20])));
         assert!(passes(field(32, 60, &[10, 20, 30]), field(32, 255, &[10, 20])));
         assert!(!passes(field(32, 60, &[15, 25]), field(32, 200, &[10, 20])));
@@ -206,10 +273,10 @@ mod tests {
         let frame = |n: usize| patch(200, &[8 + n % 8, 16 + n % 8]);
         let mut motion = Motion::default();
         for n in 1..=9 {
-            assert!(!frame(3).looks_like(&frame(0), false, &motion) || n > 8);
+            assert!(!frame(3).looks_like(&frame(0), Tone::MustMatch, &motion) || n > 8);
             motion.add(&frame(n - 1), &frame(n), Duration::from_millis(50 * n as u64));
         }
-        assert!(frame(3).looks_like(&frame(0), false, &motion));
-        assert!(!patch(200, &[50, 60]).looks_like(&frame(0), false, &motion));
+        assert!(frame(3).looks_like(&frame(0), Tone::MustMatch, &motion));
+        assert!(!patch(200, &[50, 60]).looks_like(&frame(0), Tone::MustMatch, &motion));
     }
 }

@@ -20,14 +20,7 @@ impl Strip {
     /// Outlines an element, and writes its ref at its top left corner.
     pub fn mark(&mut self, bounds: Rect, reference: &str) {
         let Some(bounds) = bounds.intersection(&self.size.into()) else { return };
-        for edge in [
-            Rect { height: 1.0, ..bounds },
-            Rect { width: 1.0, ..bounds },
-            Rect { y: bounds.bottom() - 1.0, height: 1.0, ..bounds },
-            Rect { x: bounds.right() - 1.0, width: 1.0, ..bounds },
-        ] {
-            self.fill(edge, PAPER);
-        }
+        self.outline(bounds, PAPER);
         let (width, height) = ((reference.len() * 4 + 1) as f64 * DOT, 6.0 * DOT + 2.0);
         let tag = Rect::new(
             bounds.x.min(f64::from(self.size.width) - width),
@@ -41,12 +34,6 @@ impl Strip {
                 let (column, row) = (place * 4 + 1 + dot % 3, 1 + dot / 3);
                 self.fill(Rect::new(tag.x + column as f64 * DOT, tag.y + row as f64 * DOT, DOT, DOT), INK);
             }
-        }
-    }
-
-    fn fill(&mut self, area: Rect, colour: [u8; 3]) {
-        if let Some(part) = area.intersection(&self.area) {
-            self.rows(part).for_each(|row| row.fill(colour));
         }
     }
 }

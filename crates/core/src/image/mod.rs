@@ -1,5 +1,6 @@
 //! Images: their geometry, their making from per-window frames, and their comparison.
 
+mod changes;
 mod compare;
 mod geometry;
 mod marks;
@@ -10,13 +11,24 @@ use std::io::Write;
 use deskhand_protocol::{Error, Rect, Result};
 use png::Compression;
 
-pub(crate) use compare::{Motion, Patch};
+pub(crate) use changes::Changes;
+pub(crate) use compare::{Motion, Patch, Tone};
 pub(crate) use geometry::Geometry;
 
-use crate::observation::Member;
+use crate::platform::{Frame, Surface, SurfaceKind};
 use strip::Strip;
 
 const CHUNK_BYTES: usize = 64 << 10;
+/// The colour of the line around a window that lies on another.
+const EDGE: [u8; 3] = [96, 96, 96];
+
+/// One surface of a family, as it was observed.
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub surface: Surface,
+    /// Absent when it is off screen or excluded from screenshots.
+    pub frame: Option<Frame>,
+}
 
 /// A family painted on black, with a mark for each ref, as a PNG file. No other pixel is ever read.
 /// There is no image if no member has a frame.
@@ -48,10 +60,19 @@ fn encode(
     let mut rows = writer.stream_writer_with_size(CHUNK_BYTES)?;
     let mut strip = Strip::above(geometry.size);
     while strip.advance() {
-        for Member { surface, frame } in family.iter().rev() {
+        for (index, Member { surface, frame }) in family.iter().enumerate().rev() {
             let (Some(frame), Some(shown)) = (frame, surface.bounds.intersection(&geometry.rect)) else {
                 continue;
             };
+            // The title bar and the shadow are the window manager's, so without a line windows melt together.
+            let is_beneath = |other: &Member| other.surface.bounds.intersection(&surface.bounds).is_some();
+            if surface.kind == SurfaceKind::Window
+                && !frame.has_alpha
+                && family[index + 1..].iter().any(is_beneath)
+            {
+                let Rect { x, y, width, height } = geometry.to_pixels(&shown);
+                strip.outline(Rect::new(x - 1.0, y - 1.0, width + 2.0, height + 2.0), EDGE);
+            }
             let within = Geometry { rect: surface.bounds, size: frame.size, ..*geometry };
             let from = within.to_pixels(&shown).intersection(&frame.size.into());
             if let Some((from, to)) = from.zip(geometry.to_pixels(&shown).intersection(&geometry.size.into()))
@@ -75,7 +96,6 @@ mod tests {
     use deskhand_protocol::Size;
 
     use super::*;
-    use crate::platform::{Frame, Surface, SurfaceKind};
 
     fn member(bounds: Rect, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Member {
         let size = Size { width: bounds.width as u32, height: bounds.height as u32 };
@@ -120,6 +140,19 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_window_on_another_has_an_edge() {
+        let opaque = |bounds| {
+            let mut member = member(bounds, |_, _| [255; 4]);
+            member.frame.as_mut().unwrap().has_alpha = false;
+            member
+        };
+        let rows =
+            picture(&[opaque(Rect::new(50, 50, 100, 100)), opaque(Rect::new(10, 10, 300, 300))], 400, 600).1;
+        assert_eq!(rows[100][48..51], [[255; 3], EDGE, [255; 3]]);
+        assert_eq!(rows[100][9..11], [[0; 3], [255; 3]]);
     }
 
     #[test]

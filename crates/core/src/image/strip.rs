@@ -47,6 +47,24 @@ impl Strip {
         rows.map(move |row| &mut row[part.x as usize..part.right() as usize])
     }
 
+    /// Draws a line along the inside of a rectangle's edges.
+    pub fn outline(&mut self, bounds: Rect, colour: [u8; 3]) {
+        for edge in [
+            Rect { height: 1.0, ..bounds },
+            Rect { width: 1.0, ..bounds },
+            Rect { y: bounds.bottom() - 1.0, height: 1.0, ..bounds },
+            Rect { x: bounds.right() - 1.0, width: 1.0, ..bounds },
+        ] {
+            self.fill(edge, colour);
+        }
+    }
+
+    pub fn fill(&mut self, area: Rect, colour: [u8; 3]) {
+        if let Some(part) = area.intersection(&self.area) {
+            self.rows(part).for_each(|row| row.fill(colour));
+        }
+    }
+
     /// Paints the strip's share of `to`. Both rectangles are whole pixels, inside their images.
     pub fn paint(&mut self, frame: &Frame, from: Rect, to: Rect) -> Result<(), Box<dyn std::error::Error>> {
         let Some(part) = to.intersection(&self.area) else { return Ok(()) };

@@ -70,7 +70,23 @@ pub enum Event {
 }
 
 impl Event {
+    /// The pixels that one notch of a wheel stands for.
     pub const NOTCH: i32 = 100;
+    /// How many turns of the wheel are sent before the app is waited for.
+    pub(crate) const TURNS_IN_A_RUN: usize = 10;
+
+    /// Splits each amount of pixels into as many equal turns as it has notches, to the nearest and at least one.
+    pub(crate) fn wheel_turns(right: f64, down: f64) -> Vec<Self> {
+        let parts = |pixels: f64| {
+            let total = (pixels.abs().ceil() as i32) * pixels.signum() as i32;
+            let count = if total == 0 { 0 } else { ((total.abs() + Self::NOTCH / 2) / Self::NOTCH).max(1) };
+            (0..count).map(move |index| total * (index + 1) / count - total * index / count)
+        };
+        parts(down)
+            .map(|y| Self::Wheel { x: 0, y })
+            .chain(parts(right).map(|x| Self::Wheel { x, y: 0 }))
+            .collect()
+    }
 }
 
 /// Something that is down.
@@ -104,3 +120,18 @@ pub enum Signal {
 
 /// Returns at once, so it may be called on the listener's own thread.
 pub type Sink = Arc<dyn Fn(Signal) + Send + Sync>;
+
+#[cfg(test)]
+mod tests {
+    use super::Event;
+
+    #[test]
+    fn any_amount_is_at_least_one_notch() {
+        let down = |y| Event::Wheel { x: 0, y };
+        assert_eq!(Event::wheel_turns(0.0, 0.0), []);
+        assert_eq!(Event::wheel_turns(0.0, 0.2), [down(1)]);
+        assert_eq!(Event::wheel_turns(0.0, 120.0), [down(120)]);
+        assert_eq!(Event::wheel_turns(0.0, -300.0), [down(-100); 3]);
+        assert_eq!(Event::wheel_turns(100_000.0, 0.0).len(), 1000);
+    }
+}

@@ -13,7 +13,7 @@ fn an_action_reads_the_windows_and_captures_only_a_few_times() {
     let agent = rig.agent("agent");
     let cost = |arguments| {
         assert_eq!(call(&agent, "computer", arguments).error, None);
-        let mut desktop = rig.fake.0.lock();
+        let mut desktop = rig.desktop();
         (std::mem::take(&mut desktop.scenes), std::mem::take(&mut desktop.captures))
     };
     let (scenes, captures) = cost(json!({"action": "screenshot"}));
@@ -21,8 +21,9 @@ fn an_action_reads_the_windows_and_captures_only_a_few_times() {
     // One capture checks what is under the point, and one is the receipt.
     let (scenes, captures) = cost(json!({"action": "click", "x": 50, "y": 50}));
     assert!(scenes <= 12 && captures == 2, "{scenes} scenes, {captures} captures");
+    // One checks that no dialog has come up in the window.
     let (scenes, captures) = cost(json!({"action": "keypress", "keys": ["tab"]}));
-    assert!(scenes <= 12 && captures == 1, "{scenes} scenes, {captures} captures");
+    assert!(scenes <= 12 && captures == 2, "{scenes} scenes, {captures} captures");
 }
 
 #[test]
@@ -31,17 +32,17 @@ fn nothing_is_captured_without_the_permission_or_a_live_listener() {
     let agent = rig.agent("agent");
     let refusal = || call(&agent, "computer", json!({"action": "screenshot"})).error;
 
-    rig.fake.0.lock().missing_permission = true;
+    rig.desktop().missing_permission = true;
     let error = refusal().unwrap();
     assert!(error.code == Code::PermissionRequired && error.message.contains("Allow Terminal."), "{error}");
-    rig.fake.0.lock().missing_permission = false;
+    rig.desktop().missing_permission = false;
 
-    rig.fake.0.lock().deaf = true;
+    rig.desktop().deaf = true;
     rig.store.edit(&Edit::Set { key: "computer.stop_hotkey".into(), value: "ctrl+f12".into() }).unwrap();
     assert_eq!(refusal().unwrap().code, Code::SupervisorNotLive);
-    assert_eq!(rig.fake.0.lock().captures, 0);
+    assert_eq!(rig.desktop().captures, 0);
 
-    rig.fake.0.lock().deaf = false;
+    rig.desktop().deaf = false;
     assert_eq!(refusal(), None);
 }
 
@@ -50,7 +51,7 @@ fn a_look_that_may_have_to_be_matched_exactly_waits_out_a_transition() {
     let rig = Rig::new(1.0);
     let agent = rig.agent("agent");
     let shade_seen = || {
-        rig.fake.0.lock().fading = 5;
+        rig.desktop().fading = 5;
         call(&agent, "observe", json!({}));
         let seen = rig.engine.clients.all()[0].observations.lock().latest().unwrap();
         seen.family[0].frame.as_ref().unwrap().pixels[0]

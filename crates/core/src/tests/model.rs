@@ -1,39 +1,37 @@
-//! Random steps by several owners, against a model of the rules: a click is sent exactly when its
-//! owner has a fresh observation of its own and a live grant, and then at exactly the point meant.
+//! Random steps by several clients, against a model of the rules: a click is sent exactly when its
+//! client has a fresh observation of its own and a live grant, and then at exactly the point meant.
 
 use std::time::Duration;
 
 use deskhand_protocol::person::Edit;
 use deskhand_protocol::{Delivery, Point, Reply, WindowId};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::json;
 
 use super::fake::{Rig, call, program};
+use super::seeded_runner;
 use crate::Agent;
 use crate::platform::{Display, Surface};
 
-const OWNERS: usize = 3;
+const CLIENTS: usize = 3;
 
 #[derive(Clone, Debug)]
 enum Step {
     Observe {
-        owner: usize,
+        client: usize,
         window: WindowId,
     },
     Screenshot {
-        owner: usize,
+        client: usize,
     },
     /// Uses the observation that `of` made `back` observations ago, or names none.
     Click {
-        owner: usize,
+        client: usize,
         of: usize,
         back: usize,
         named: bool,
     },
-    Expire {
-        owner: usize,
-    },
+    Expire,
     Grant {
         window: WindowId,
         control: Option<bool>,
@@ -50,25 +48,25 @@ enum Step {
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
-    let (owner, window) = (|| 0..OWNERS, || 0..2u64);
+    let (client, window) = (|| 0..CLIENTS, || 0..2u64);
     let look = || {
         prop_oneof![
-            (owner(), window()).prop_map(|(owner, window)| (owner, Step::Observe { owner, window })),
-            owner().prop_map(|owner| (owner, Step::Screenshot { owner })),
+            (client(), window()).prop_map(|(client, window)| (client, Step::Observe { client, window })),
+            client().prop_map(|client| (client, Step::Screenshot { client })),
         ]
     };
     let other = prop_oneof![
-        3 => (owner(), owner(), 0..2usize, any::<bool>()).prop_map(|(owner, of, back, named)| Step::Click { owner, of, back, named }),
+        3 => (client(), client(), 0..2usize, any::<bool>()).prop_map(|(client, of, back, named)| Step::Click { client, of, back, named }),
         2 => look().prop_map(|(_, step)| step),
-        2 => owner().prop_map(|owner| Step::Expire { owner }),
+        2 => Just(Step::Expire),
         2 => (window(), prop::sample::select(&[None, Some(false), Some(true), Some(true)][..])).prop_map(|(window, control)| Step::Grant { window, control }),
         4 => (window(), 0..4).prop_map(|(window, kind)| [Step::Move, Step::Retitle, Step::Restart, Step::Raise][kind as usize](window)),
         4 => prop::sample::select(vec![Step::Stop, Step::Resume, Step::Resume, Step::Cover(true), Step::Cover(false), Step::Cover(false), Step::Repaint, Step::Rescale]),
     ];
     // Mostly a look and its click with something in between, since that is where the rules bite.
     let round = (look(), prop::collection::vec(other, 0..3), any::<bool>()).prop_map(
-        |((owner, look), between, named)| {
-            [vec![look], between, vec![Step::Click { owner, of: owner, back: 0, named }]].concat()
+        |((client, look), between, named)| {
+            [vec![look], between, vec![Step::Click { client, of: client, back: 0, named }]].concat()
         },
     );
     prop::collection::vec(round, 1..8).prop_map(|rounds| rounds.concat())
@@ -92,7 +90,7 @@ struct Look {
 struct World {
     rig: Rig,
     agents: Vec<Agent>,
-    looks: [Vec<Look>; OWNERS],
+    looks: [Vec<Look>; CLIENTS],
     /// By window: whether it is granted, and then whether with control.
     grants: [Option<bool>; 2],
     stopped: bool,
@@ -103,27 +101,27 @@ struct World {
 
 impl World {
     fn window(&self, id: WindowId) -> Surface {
-        self.rig.fake.0.lock().scene.surface(id).unwrap().clone()
+        self.rig.desktop().scene.surface(id).unwrap().clone()
     }
 
     fn change(&self, id: WindowId, change: impl FnOnce(&mut Surface)) {
-        change(self.rig.fake.0.lock().scene.surfaces.iter_mut().find(|surface| surface.id == id).unwrap());
+        change(self.rig.desktop().scene.surfaces.iter_mut().find(|surface| surface.id == id).unwrap());
     }
 
-    fn note(&mut self, owner: usize, reply: &Reply, binds: bool) {
+    fn note(&mut self, client: usize, reply: &Reply, binds: bool) {
         let Some(seen) = &reply.observation else { return };
         assert!(
             self.grants[seen.window.id as usize].is_some() && !self.stopped,
             "shown without a grant, or while stopped"
         );
-        let (window, desktop) = (self.window(seen.window.id), self.rig.fake.0.lock());
+        let (window, desktop) = (self.window(seen.window.id), self.rig.desktop());
         let (origin, scale) = (seen.capture_geometry.global_point_rect, desktop.scene.displays[0].scale);
         let aim = Point::new(
             (window.bounds.x + 4.0 - origin.x) * scale,
             (window.bounds.y + 4.0 - origin.y) * scale,
         );
         let (id, displays) = (seen.observation_id.clone(), desktop.scene.displays.clone());
-        self.looks[owner].push(Look {
+        self.looks[client].push(Look {
             id,
             window,
             displays,
@@ -136,12 +134,12 @@ impl World {
         });
     }
 
-    fn unbind(&mut self, owner: usize) {
-        self.looks[owner].iter_mut().for_each(|look| look.binds = false);
+    fn unbind(&mut self, client: usize) {
+        self.looks[client].iter_mut().for_each(|look| look.binds = false);
     }
 
     fn is_fresh(&self, look: &Look) -> bool {
-        let (window, desktop) = (self.window(look.window.id), self.rig.fake.0.lock());
+        let (window, desktop) = (self.window(look.window.id), self.rig.desktop());
         !(look.used || look.expired || self.stopped || desktop.covered)
             && self.grants[window.id as usize] == Some(true)
             && (look.epoch, look.shade, &look.window, &look.displays)
@@ -149,52 +147,46 @@ impl World {
             && desktop.scene.focused == Some(window.id)
     }
 
-    fn click(&mut self, owner: usize, of: usize, back: usize, named: bool) {
-        let (of, back) = if named { (of, back) } else { (owner, 0) };
+    fn click(&mut self, client: usize, of: usize, back: usize, named: bool) {
+        let (of, back) = if named { (of, back) } else { (client, 0) };
         let Some(look) = self.looks[of].iter().rev().nth(back).cloned() else { return };
-        let spends = of == owner && back == 0 && (named || look.binds);
+        let spends = of == client && back == 0 && (named || look.binds);
         let allowed = spends && self.is_fresh(&look);
-        // The guard waits for an obstacle or a changed picture to pass, and here neither will.
-        let waits = {
-            let desktop = self.rig.fake.0.lock();
-            desktop.covered || desktop.shade != look.shade
-        };
-        let timeout = if waits && !allowed { 0.02 } else { 30.0 };
-        let arguments = json!({"action": "click", "x": look.aim.x, "y": look.aim.y, "observation_id": named.then_some(&look.id), "timeout": timeout});
-        let reply = call(&self.agents[owner], "computer", arguments);
-        let presses = std::mem::take(&mut self.rig.fake.0.lock().presses);
+        let arguments = json!({"action": "click", "x": look.aim.x, "y": look.aim.y, "observation_id": named.then_some(&look.id)});
+        let reply = call(&self.agents[client], "computer", arguments);
+        let presses = std::mem::take(&mut self.rig.desktop().presses);
         let meant = (look.window.id, Point::new(look.window.bounds.x + 4.0, look.window.bounds.y + 4.0));
         assert_eq!(presses, Vec::from_iter(allowed.then_some(meant)), "{:?}", reply.error);
         assert_eq!(
             (reply.delivery, reply.error.is_none()),
             (Some(if allowed { Delivery::Sent } else { Delivery::NotSent }), allowed)
         );
-        if let Some(look) = self.looks[owner].last_mut().filter(|_| spends) {
+        if let Some(look) = self.looks[client].last_mut().filter(|_| spends) {
             look.used = true;
         }
-        self.unbind(owner);
+        self.unbind(client);
         self.epoch += u32::from(allowed);
         *if allowed { &mut self.sent } else { &mut self.refused } += 1;
-        self.note(owner, &reply, allowed && look.binds);
+        self.note(client, &reply, allowed && look.binds);
     }
 
     fn take(&mut self, step: Step) {
         match step {
-            Step::Observe { owner, window } => {
-                self.note(owner, &call(&self.agents[owner], "observe", json!({"window_id": window})), false)
+            Step::Observe { client, window } => {
+                self.note(client, &call(&self.agents[client], "observe", json!({"window_id": window})), false)
             }
-            Step::Screenshot { owner } => {
-                self.unbind(owner);
+            Step::Screenshot { client } => {
+                self.unbind(client);
                 self.note(
-                    owner,
-                    &call(&self.agents[owner], "computer", json!({"action": "screenshot"})),
+                    client,
+                    &call(&self.agents[client], "computer", json!({"action": "screenshot"})),
                     true,
                 );
             }
-            Step::Click { owner, of, back, named } => self.click(owner, of, back, named),
-            Step::Expire { owner } => {
-                self.rig.age(&owner.to_string(), Duration::from_secs(61));
-                self.looks[owner].iter_mut().for_each(|look| look.expired = true);
+            Step::Click { client, of, back, named } => self.click(client, of, back, named),
+            Step::Expire => {
+                self.rig.clock.sleep(Duration::from_secs(61));
+                self.looks.iter_mut().flatten().for_each(|look| look.expired = true);
             }
             Step::Grant { window, control } if self.grants[window as usize] != control => {
                 let app = format!("app{window}");
@@ -220,17 +212,17 @@ impl World {
                 window.program = program(&window.program.app.name, process.pid, process.started + 1);
             }),
             Step::Raise(id) => {
-                let scene = &mut self.rig.fake.0.lock().scene;
+                let scene = &mut self.rig.desktop().scene;
                 scene.surfaces.sort_by_key(|surface| surface.id != id);
                 scene.focused = Some(id);
             }
-            Step::Cover(covered) => self.rig.fake.0.lock().covered = covered,
+            Step::Cover(covered) => self.rig.desktop().covered = covered,
             Step::Repaint => {
-                let mut desktop = self.rig.fake.0.lock();
+                let mut desktop = self.rig.desktop();
                 desktop.shade = 255 - desktop.shade;
             }
             Step::Rescale => {
-                let display = &mut self.rig.fake.0.lock().scene.displays[0];
+                let display = &mut self.rig.desktop().scene.displays[0];
                 display.scale = if display.scale == 2.0 { 1.0 } else { display.scale + 0.5 };
             }
         }
@@ -239,26 +231,25 @@ impl World {
 
 #[test]
 fn a_click_is_sent_exactly_with_a_fresh_observation_and_a_live_grant() {
-    let config = Config { cases: 200, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let totals = std::cell::Cell::new((0, 0));
-    let result = runner.run(&(prop::sample::select(&[1.0, 1.5, 2.0][..]), steps()), |(scale, steps)| {
-        let rig = Rig::new(scale);
-        let agents = (0..OWNERS).map(|owner| rig.agent(&owner.to_string())).collect();
-        let mut world = World {
-            rig,
-            agents,
-            looks: Default::default(),
-            grants: [Some(true); 2],
-            stopped: false,
-            epoch: 0,
-            sent: 0,
-            refused: 0,
-        };
-        steps.into_iter().for_each(|step| world.take(step));
-        totals.set((totals.get().0 + world.sent, totals.get().1 + world.refused));
-        Ok(())
-    });
+    let result =
+        seeded_runner(200).run(&(prop::sample::select(&[1.0, 1.5, 2.0][..]), steps()), |(scale, steps)| {
+            let rig = Rig::new(scale);
+            let agents = (0..CLIENTS).map(|client| rig.agent(&client.to_string())).collect();
+            let mut world = World {
+                rig,
+                agents,
+                looks: Default::default(),
+                grants: [Some(true); 2],
+                stopped: false,
+                epoch: 0,
+                sent: 0,
+                refused: 0,
+            };
+            steps.into_iter().for_each(|step| world.take(step));
+            totals.set((totals.get().0 + world.sent, totals.get().1 + world.refused));
+            Ok(())
+        });
     result.unwrap();
     let (sent, refused) = totals.get();
     assert!(sent > 100 && refused > 100, "the steps must try both outcomes: {sent} sent, {refused} refused");

@@ -18,7 +18,7 @@ use std::{env, io, thread};
 
 use deskhand_client::{Paths, binary, wire};
 use deskhand_core::platform::{Held, Platform};
-use deskhand_core::{Engine, Host};
+use deskhand_core::{ClipboardBackup, Engine, Host};
 #[cfg(target_os = "macos")]
 use deskhand_macos as backend;
 use deskhand_protocol::{Error, Result};
@@ -193,8 +193,14 @@ impl Host for Process {
     }
 
     fn hold(&self, held: &[Held]) -> Result<()> {
-        self.watchdog.tell(held).map_err(|cause| {
+        self.watchdog.hold(held).map_err(|cause| {
             Error::failed(format!("The process that lets go of keys after a crash cannot run: {cause}."))
+        })
+    }
+
+    fn back_up(&self, backup: &ClipboardBackup) -> Result<()> {
+        self.watchdog.back_up(backup).map_err(|cause| {
+            Error::failed(format!("The process that keeps it safe from a crash cannot run: {cause}."))
         })
     }
 

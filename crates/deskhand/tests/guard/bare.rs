@@ -45,17 +45,13 @@ fn an_old_popup_does_not_excuse_another_program_s_grab() {
 }
 
 #[test]
-fn what_might_paste_an_unreadable_app_s_copy_is_refused() {
+fn a_menu_without_elements_works_while_the_person_s_clipboard_is_full() {
     let stage = stage_for_bare();
     let other = stage.desktop.witness(bank());
     let _app = bare(&stage, &["window", "popup=Menu"]);
     until("it is in front", || stage.desktop.probe().active().is_some_and(|id| id != other.window()));
-    let choose = json!({"action": "click", "space": "points", "x": 320, "y": 320});
-    let act = |action| stage.agent.act(&stage.agent.observe("Bare"), action);
-    act(choose.clone()).ok();
     other.copy("Wombat");
-    for action in [keys(&["f18"]), keys(&["insert"]), keys(&["enter"]), choose] {
-        act(action).refused("APP_BLOCKED");
-    }
-    act(keys(&["escape"])).ok();
+    let choose = json!({"action": "click", "space": "points", "x": 320, "y": 320});
+    stage.agent.act(&stage.agent.observe("Bare"), choose).ok();
+    assert_eq!(stage.desktop.probe().pointer(), (320, 320));
 }

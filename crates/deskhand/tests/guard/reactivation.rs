@@ -1,6 +1,6 @@
 //! `mcp --reactivate`, for a host whose own window takes the foreground between calls.
 
-use deskhand_testkit::{Spec, Witness, json};
+use deskhand_testkit::{Reply, Spec, Value, Witness, json};
 
 use crate::stage::*;
 
@@ -23,17 +23,35 @@ fn the_observed_window_is_raised_and_gets_the_input() {
     host.assert_untouched();
 }
 
-/// With the focus it looks different, so the first try must be refused.
 #[test]
-fn a_window_that_was_observed_behind_the_host_is_shown_anew() {
+fn a_window_that_was_observed_behind_the_host_gets_the_first_action() {
     let (host, stage) = shared_desktop();
-    host.focus();
-    stage.app.paint();
-    let seen = stage.look();
-    let fresh = stage.agent.act(&seen, stage.archive(&seen)).stale("content_changed");
-    host.focus();
-    stage.agent.act(&fresh, stage.archive(&fresh)).ok();
-    assert_eq!(stage.app.clicked(), ["Archive"]);
+    let actions: [&dyn Fn(&Reply) -> Value; 3] = [
+        &|seen| stage.archive(seen),
+        &|seen| json!({"action": "click", "element": seen.reference("button", "Archive")}),
+        &|seen| json!({"action": "type", "element": seen.reference("textbox", "Name"), "text": "a"}),
+    ];
+    for action in actions {
+        host.focus();
+        stage.app.paint();
+        let seen = stage.look();
+        stage.agent.act(&seen, action(&seen)).ok();
+    }
+    assert_eq!((stage.app.clicked(), stage.app.value("Name")), (vec!["Archive".into(); 2], "a".into()));
+    host.assert_untouched();
+}
+
+#[test]
+fn a_change_of_content_behind_the_host_refuses_with_or_without_elements() {
+    let (host, stage) = shared_desktop();
+    for (elements, label) in [(true, "Pay 70"), (false, "Pay 10")] {
+        host.focus();
+        stage.app.paint();
+        let seen = stage.agent.call("observe", json!({"app": "Notes", "elements": elements})).ok();
+        stage.app.relabel("Pay 10", label);
+        stage.agent.act(&seen, typing("a")).stale("content_changed");
+    }
+    stage.app.assert_untouched();
 }
 
 #[test]

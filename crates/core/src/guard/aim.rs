@@ -1,0 +1,135 @@
+//! Finds the point at which the pointer reaches a target, and nothing else.
+
+use deskhand_protocol::{Point, Rect, Result, Role, Stale};
+
+use super::baseline::Baseline;
+use super::intent::Target;
+use crate::elements::Entry;
+use crate::platform::{Hit, Surface, SurfaceKind};
+use crate::view::View;
+
+/// Where in an element to try, as shares of its width and height: the middle, then beside it. The corners
+/// are for a link that wraps over lines, whose bounds are mostly other text.
+const SPOTS: [(f64, f64); 9] = [
+    (0.5, 0.5),
+    (0.2, 0.5),
+    (0.8, 0.5),
+    (0.5, 0.2),
+    (0.5, 0.8),
+    (0.97, 0.15),
+    (0.02, 0.85),
+    (0.02, 0.15),
+    (0.97, 0.85),
+];
+
+pub(super) enum Aim {
+    /// A point, and the surface that would receive input there.
+    At(Point, Surface),
+    /// The app's own tooltip lies on the point. It leaves when the pointer moves onto it.
+    UnderTooltip(Point, Surface),
+    /// The element is out of view, or under something else in its window.
+    Obscured,
+}
+
+/// What the app's own hit test says of a point of an element.
+#[derive(Debug, PartialEq)]
+enum Reach {
+    Sure,
+    /// Mere text lies there, such as a field's placeholder, or only what encloses the element.
+    Likely,
+    Covered,
+}
+
+pub(super) fn at(baseline: &Baseline, view: &View, target: &Target) -> Result<Aim> {
+    match target {
+        Target::Point(point) => at_point(baseline, view, *point),
+        Target::Element(entry) => at_element(baseline, view, entry),
+    }
+}
+
+pub(super) fn at_point(baseline: &Baseline, view: &View, point: Point) -> Result<Aim> {
+    let surface = baseline.recipient(view, point)?;
+    if surface.kind == SurfaceKind::Tooltip {
+        return Ok(Aim::UnderTooltip(point, surface.clone()));
+    }
+    // Even an action's own effects must not shift the window that its coordinates refer to.
+    if baseline.observation.member(surface.id).is_some_and(|member| member.surface.bounds != surface.bounds) {
+        return Err(Stale::Moved.into());
+    }
+    Ok(Aim::At(point, surface.clone()))
+}
+
+pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Result<Aim> {
+    let Some(part) = entry.visible_part(&baseline.usable_element(view, entry)?) else {
+        return Ok(Aim::Obscured);
+    };
+    let on_display = view.scene.display_of(&part).and_then(|display| display.bounds.intersection(&part));
+    let (mut likely, mut is_window_exposed) = (None, false);
+    for point in spots(on_display.unwrap_or(part)) {
+        let surface = match baseline.recipient(view, point) {
+            Ok(surface) if surface.kind == SurfaceKind::Tooltip => {
+                return Ok(Aim::UnderTooltip(point, surface.clone()));
+            }
+            Ok(surface) if surface.id == entry.shown_in => surface,
+            Err(error) if error.reason != Some(Stale::Covered) => return Err(error),
+            _ => continue,
+        };
+        is_window_exposed = true;
+        match reach(entry.node.role, hit_test(baseline, view, entry, point)?) {
+            Reach::Sure => return Ok(Aim::At(point, surface.clone())),
+            Reach::Likely => drop(likely.get_or_insert_with(|| Aim::At(point, surface.clone()))),
+            Reach::Covered => {}
+        }
+    }
+    match likely {
+        Some(aim) => Ok(aim),
+        None if is_window_exposed => Ok(Aim::Obscured),
+        None => Err(Stale::Covered.into()),
+    }
+}
+
+fn spots(part: Rect) -> impl Iterator<Item = Point> {
+    let spot = move |(across, down): (f64, f64)| {
+        Point::new((part.x + part.width * across).floor(), (part.y + part.height * down).floor())
+    };
+    SPOTS.into_iter().map(spot)
+}
+
+/// An element that a popup shows lies on top of its window, whatever the window's own hit test finds there.
+fn hit_test(baseline: &Baseline, view: &View, entry: &Entry, point: Point) -> Result<Option<Hit>> {
+    let surface = view.scene.surface(entry.source).and_then(|surface| view.readable(surface));
+    match surface {
+        Some(surface) if entry.shown_in == entry.source => {
+            let accessibility = &baseline.call.platform().accessibility;
+            accessibility.hit_test(surface, &entry.node.handle, point, &baseline.element_budget())
+        }
+        _ => Ok(None),
+    }
+}
+
+fn reach(target: Role, hit: Option<Hit>) -> Reach {
+    let Some(Hit::Other(roles)) = hit else { return Reach::Sure };
+    if roles.iter().any(|role| *role != Role::Text) {
+        return Reach::Covered;
+    }
+    // A link is nothing but its text, so what lies around it is not the link.
+    if target == Role::Link { Reach::Covered } else { Reach::Likely }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_covers_a_link_but_not_a_field_and_a_link_s_text_covers_both() {
+        let of = |target, roles: &[Role]| reach(target, Some(Hit::Other(roles.to_vec())));
+        assert_eq!(of(Role::Textbox, &[Role::Text]), Reach::Likely);
+        assert_eq!(of(Role::Link, &[Role::Text]), Reach::Covered);
+        assert_eq!(of(Role::Link, &[]), Reach::Covered);
+        assert_eq!(of(Role::Textbox, &[Role::Text, Role::Link]), Reach::Covered);
+        assert_eq!(
+            [reach(Role::Link, None), reach(Role::Link, Some(Hit::Target))],
+            [Reach::Sure, Reach::Sure]
+        );
+    }
+}

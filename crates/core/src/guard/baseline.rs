@@ -1,0 +1,256 @@
+//! The observation that an action spent, and the checks that the windows are still the ones that it shows.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use deskhand_protocol::{Code, Error, Point, Result, Stale, State, WindowId};
+
+use super::delivery::Purpose;
+use super::targets::{self, SeenTarget};
+use crate::Budget;
+use crate::call::Call;
+use crate::elements::{self, Elements, Entry, Wanted};
+use crate::observation::Observation;
+use crate::platform::{Grab, Handle, Node, Readable, Surface, SurfaceKind};
+use crate::steps::Step;
+use crate::timing::deadline;
+use crate::view::View;
+
+/// How far an action has come, which decides what may have changed since the observation.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Phase {
+    /// Nothing has been sent to the window, so nothing about the targets may differ.
+    Unchanged,
+    /// The action has scrolled or moved the focus. Elements must still be the same, but pixels cannot be.
+    Prepared,
+    /// The action has had an effect, which may change titles and content, and open menus and dialogs.
+    Underway,
+}
+
+pub(crate) struct Baseline<'a> {
+    pub(super) call: &'a Call<'a>,
+    pub observation: &'a Observation,
+    /// The desktop before anything was sent.
+    pub start: View,
+    pub(super) targets: Vec<SeenTarget>,
+    phase: Cell<Phase>,
+}
+
+impl<'a> Baseline<'a> {
+    /// Checks that an observation of this age still counts, on the desktop that `start` shows.
+    pub fn new(call: &'a Call<'a>, start: View, observation: &'a Observation, age: Duration) -> Result<Self> {
+        // A lost grant advances the epoch too, but the grant is the cause that the caller can act on.
+        if let Some(window) = start.scene.surface(observation.window.id) {
+            start.require_control(window)?;
+        }
+        if age > start.policy.observation_ttl() {
+            return Err(Stale::Expired.into());
+        }
+        if observation.epoch != call.engine.epoch() {
+            return Err(Stale::DesktopChanged.into());
+        }
+        let baseline =
+            Self { call, observation, start, targets: Vec::new(), phase: Cell::new(Phase::Unchanged) };
+        baseline.require_same_window(&baseline.start)?;
+        baseline.reachable(&baseline.start, observation.window.id)?;
+        Ok(baseline)
+    }
+
+    /// Adds the steps that are to run, whose targets the gate will check.
+    pub fn for_steps(self, steps: &[Step]) -> Self {
+        Self { targets: targets::of(steps, self.observation), ..self }
+    }
+
+    pub(super) fn phase(&self) -> Phase {
+        self.phase.get()
+    }
+
+    /// Whether the action has had an effect.
+    pub fn is_underway(&self) -> bool {
+        self.phase() == Phase::Underway
+    }
+
+    pub(super) fn note_sent(&self, purpose: Purpose) {
+        match purpose {
+            Purpose::Effect => self.phase.set(Phase::Underway),
+            Purpose::Preparation if self.phase() == Phase::Unchanged => self.phase.set(Phase::Prepared),
+            Purpose::Preparation | Purpose::Clearing => {}
+        }
+    }
+
+    pub(super) fn require_same_window(&self, view: &View) -> Result<()> {
+        if view.scene.displays != self.observation.displays {
+            return Err(Error::new(Code::DisplayStale, "The displays changed size or place. Look again."));
+        }
+        self.require_same_surface(view, &self.observation.window)
+    }
+
+    /// The same process, window, place and title, as far as the phase demands.
+    fn require_same_surface(&self, view: &View, was: &Surface) -> Result<()> {
+        if self.is_underway() {
+            return Ok(());
+        }
+        let Some(now) = view.scene.surface(was.id).filter(|now| now.program == was.program) else {
+            return Err(Stale::Replaced.into());
+        };
+        if now.on_screen != was.on_screen {
+            return Err(Stale::Hidden.into());
+        }
+        if now.bounds != was.bounds {
+            return Err(Stale::Moved.into());
+        }
+        // A viewer may put the number of the page that it was scrolled to in its title.
+        if now.title != was.title && self.phase() == Phase::Unchanged {
+            return Err(Stale::Renamed.into());
+        }
+        Ok(())
+    }
+
+    /// Whether input may go to a surface. At first it must have been seen. Once the action has begun,
+    /// it may follow the app into its own menus and dialogs, but not into its other windows.
+    pub fn reaches(&self, view: &View, surface: &Surface) -> bool {
+        let was_seen = |each: &Surface| {
+            let member = self.observation.member(each.id);
+            member.is_some_and(|member| member.surface.program.process == each.program.process)
+        };
+        if was_seen(surface) {
+            return true;
+        }
+        let may_be_own_effect = match self.phase() {
+            Phase::Unchanged => false,
+            // A field that gets the focus may show a list of suggestions.
+            Phase::Prepared => matches!(surface.kind, SurfaceKind::Popup | SurfaceKind::Attached),
+            Phase::Underway => surface.kind != SurfaceKind::Shell,
+        };
+        let is_parent = |each: &Surface| {
+            let mut parents = self.start.lineage(&self.observation.window);
+            parents.any(|old| old.id == each.id && old.program == each.program)
+        };
+        let is_new = |each: &Surface| {
+            each.same_process(&self.observation.window)
+                && self.start.scene.surface(each.id).is_none_or(|old| old.kind != SurfaceKind::Window)
+        };
+        may_be_own_effect
+            && (view.lineage(surface).any(|each| was_seen(each) || is_parent(each))
+                || view.lineage(surface).last().is_some_and(is_new))
+    }
+
+    /// A surface that the action may change through accessibility, wherever the focus is.
+    pub(super) fn reachable<'v>(&self, view: &'v View, id: WindowId) -> Result<&'v Surface> {
+        let surface =
+            view.scene.surface(id).filter(|surface| self.reaches(view, surface)).ok_or(Stale::Replaced)?;
+        view.require_control(surface)?;
+        Ok(surface)
+    }
+
+    /// The surface that keys would reach, which must be the app's.
+    pub fn focused<'v>(&self, view: &'v View) -> Result<&'v Surface> {
+        let focused = view.scene.focused.and_then(|id| view.scene.surface(id));
+        let Some(focused) = focused.filter(|surface| self.reaches(view, surface)) else {
+            let is_hidden = !self.is_underway() && !self.observation.window.on_screen;
+            return Err(if is_hidden { Stale::Hidden } else { Stale::NotFrontmost }.into());
+        };
+        view.require_control(focused)?;
+        Ok(focused)
+    }
+
+    /// A program that has grabbed the keyboard or the mouse gets all input, so it must be the app.
+    pub(super) fn require_no_foreign_grab(&self, view: &View) -> Result<()> {
+        let is_harmless = |grab: Grab| match grab {
+            Grab::Nobody => true,
+            Grab::Unknown => false,
+            Grab::Process(pid) => {
+                let mut surfaces = view.scene.surfaces.iter();
+                surfaces.any(|surface| surface.program.app.pid == Some(pid) && self.reaches(view, surface))
+            }
+        };
+        if is_harmless(view.scene.grabs.keyboard) && is_harmless(view.scene.grabs.pointer) {
+            return Ok(());
+        }
+        Err(Error::stale(
+            Stale::Covered,
+            "A menu or another program holds the keyboard or the mouse. Look again.",
+        ))
+    }
+
+    /// Until the action has had an effect, keys go only to the window that had the focus, and not while a
+    /// dialog or menu is open that the agent has not seen. A dialog takes keys even before it has the focus.
+    pub(super) fn require_same_key_window(&self, view: &View, focused: &Surface) -> Result<()> {
+        let is_unseen = |surface: &Readable| {
+            matches!(surface.kind, SurfaceKind::Window | SurfaceKind::Popup) && !self.reaches(view, surface)
+        };
+        let was_elsewhere = self.observation.had_focus() && self.observation.focused != Some(focused.id);
+        let has_moved = was_elsewhere && self.phase() == Phase::Unchanged;
+        if has_moved || !self.is_underway() && view.family(&self.observation.window).iter().any(is_unseen) {
+            return Err(Stale::FocusChanged.into());
+        }
+        Ok(())
+    }
+
+    /// The surface that a click would reach, which must be the app's.
+    pub(super) fn recipient<'v>(&self, view: &'v View, at: Point) -> Result<&'v Surface> {
+        if !view.scene.displays.iter().any(|display| display.bounds.contains(at)) {
+            return Err(Error::new(
+                Code::CoordInvalid,
+                "That part of the window is off every display. Move it with arrange_window.",
+            ));
+        }
+        let id = self.call.platform().windows.recipient(at, &view.scene, &self.call.budget)?;
+        let surface = id.and_then(|id| view.scene.surface(id)).ok_or(Stale::Covered)?;
+        if surface.kind == SurfaceKind::Tooltip && surface.same_process(&self.observation.window) {
+            return Ok(surface);
+        }
+        if !self.reaches(view, surface) {
+            return Err(Stale::Covered.into());
+        }
+        view.require_control(surface)?;
+        if let Some(member) = self.observation.member(surface.id) {
+            self.require_same_surface(view, &member.surface)?;
+        }
+        Ok(surface)
+    }
+
+    pub fn element_budget(&self) -> Budget {
+        self.call.budget.at_most(deadline::ELEMENT)
+    }
+
+    /// Elements of one surface as they are now. `None` stands for one that is gone.
+    pub fn nodes(&self, view: &View, surface: WindowId, handles: &[Handle]) -> Result<Vec<Option<Node>>> {
+        let Some(surface) = view.scene.surface(surface).and_then(|surface| view.readable(surface)) else {
+            return Ok(vec![None; handles.len()]);
+        };
+        self.call.platform().accessibility.nodes(surface, handles, &self.element_budget())
+    }
+
+    /// The element as it is now, if it is still that object with that role and name.
+    pub(super) fn same_element(&self, view: &View, entry: &Entry) -> Result<Node> {
+        let mut handles = vec![entry.node.handle.clone()];
+        handles.extend(entry.label.as_ref().map(|label| label.handle.clone()));
+        let mut nodes = self.nodes(view, entry.source, &handles)?.into_iter();
+        let (node, label) = (nodes.next().flatten(), nodes.next().flatten());
+        let is_same_label = label.map(|now| now.name) == entry.label.as_ref().map(|was| was.name.clone());
+        match node {
+            Some(now) if is_same_label && now.role == entry.node.role && now.name == entry.own_name => {
+                Ok(now)
+            }
+            _ => Err(Stale::ElementChanged.into()),
+        }
+    }
+
+    /// As [`Baseline::same_element`], and enabled.
+    pub(super) fn usable_element(&self, view: &View, entry: &Entry) -> Result<Node> {
+        let node = self.same_element(view, entry)?;
+        if node.states.has(State::Disabled) {
+            return Err(Error::stale(Stale::ElementChanged, "The element is disabled."));
+        }
+        Ok(node)
+    }
+
+    /// The elements of the windows that the action can reach now.
+    pub(super) fn read_elements(&self, view: &View, wanted: &Wanted) -> Result<Elements> {
+        let reached =
+            view.scene.surfaces.iter().filter(|surface| surface.on_screen && self.reaches(view, surface));
+        let family: Vec<_> = reached.filter_map(|surface| view.readable(surface)).collect();
+        Ok(elements::read(self.call.platform(), &family, wanted, &self.call.budget)?.unwrap_or_default())
+    }
+}

@@ -1,0 +1,76 @@
+//! What the steps of an action rely on having seen.
+
+use deskhand_protocol::Point;
+use deskhand_protocol::keys::Key;
+
+use crate::elements::Entry;
+use crate::observation::Observation;
+use crate::steps::{ElementLocator, Locator, Step, StepKind};
+
+/// Something whose meaning must be as observed when the action begins.
+pub(super) enum SeenTarget {
+    Point(Point, Use),
+    Element(Box<Entry>, Use),
+    /// An element of the observation that a step names by role and name. It may have been replaced.
+    Named(Box<Entry>, Use),
+    /// Whatever keys or a menu's command would act on: the focused element, and any dialog.
+    Focus,
+}
+
+/// What a step does to its target, which decides how much of that must be unchanged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Use {
+    /// The pointer rests or scrolls there, so only the spot itself matters.
+    PointAt,
+    /// It is pressed or typed into, so its state matters too, and the row, form or dialog that it acts on.
+    Operate,
+    /// Its content is replaced, so all of that matters too.
+    Overwrite,
+}
+
+/// Once a batch has begun, a change may be its own doing. So the targets of all its steps are listed
+/// here, to be checked before the first.
+pub(super) fn of(steps: &[Step], observation: &Observation) -> Vec<SeenTarget> {
+    let element = |locator: &ElementLocator, usage| match locator {
+        ElementLocator::Observed(entry) => Some(SeenTarget::Element(entry.clone(), usage)),
+        ElementLocator::Named(named) => {
+            let entries = &observation.elements.as_ref()?.entries;
+            let fitting: Vec<_> =
+                entries.iter().filter(|entry| entry.node.role.is_control() && named.fits(entry)).collect();
+            let [only] = fitting[..] else { return None };
+            Some(SeenTarget::Named(Box::new(only.clone()), usage))
+        }
+    };
+    let place = |locator: &Locator, usage| match locator {
+        Locator::Point(point) => Some(SeenTarget::Point(*point, usage)),
+        Locator::Element(locator) => element(locator, usage),
+    };
+    let mut targets = Vec::new();
+    // Hovering and scrolling leave the focus alone, but after any other step it is that step's doing.
+    let mut is_focus_as_seen = true;
+    for step in steps {
+        let focus = is_focus_as_seen.then_some(SeenTarget::Focus);
+        match &step.kind {
+            StepKind::Passive(_) => continue,
+            StepKind::Move(at) | StepKind::Scroll { at, .. } => {
+                targets.extend(place(at, Use::PointAt));
+                continue;
+            }
+            StepKind::Click { at, .. } => targets.extend(place(at, Use::Operate)),
+            StepKind::Drag { from, to, .. } => {
+                targets.extend([from, to].into_iter().filter_map(|end| place(end, Use::Operate)));
+            }
+            StepKind::Type { into: Some(target), .. } | StepKind::Press { element: target, .. } => {
+                targets.extend(element(target, Use::Operate));
+            }
+            StepKind::SetValue { element: target, .. } => targets.extend(element(target, Use::Overwrite)),
+            // Escape commits to nothing, and it is the way out of a dialog whose text keeps changing.
+            StepKind::Keypress(chords) if chords.iter().all(|chord| chord.key == Key::Escape) => continue,
+            StepKind::Type { into: None, .. } | StepKind::Keypress(_) | StepKind::SelectMenu(_) => {
+                targets.extend(focus);
+            }
+        }
+        is_focus_as_seen = false;
+    }
+    targets
+}

@@ -1,0 +1,181 @@
+//! Asks the app and the window system for what an observation holds.
+
+use deskhand_protocol::{Code, Error, Rect, Reply, Result, State};
+
+use super::options::Options;
+use crate::Budget;
+use crate::call::Call;
+use crate::elements::{self, Elements};
+use crate::image::{self, Geometry, Member};
+use crate::observation::{Observation, Subject};
+use crate::platform::{Capture, Node, Readable, Surface, SurfaceKind};
+use crate::timing::deadline;
+use crate::view::View;
+
+/// What an observation shows. A screenshot of a dialog shows the window behind it too.
+pub(crate) fn shown_surfaces<'a>(view: &'a View, window: &'a Surface, subject: Subject) -> Vec<Readable<'a>> {
+    view.family(if subject.window.is_some() { window } else { view.root(window) })
+}
+
+/// The reply has its image and notes, but not yet its list of elements.
+pub(super) fn read(
+    call: &Call,
+    options: &Options,
+    view: &View,
+    window: &Surface,
+    epoch: u64,
+) -> Result<(Observation, Reply)> {
+    let may_capture = view.screenshots(window);
+    if !may_capture && options.needs_pixels {
+        return Err(Error::new(
+            Code::ScreenshotBlocked,
+            "The app in front is excluded from screenshots. Use observe for its elements.",
+        ));
+    }
+    let wants_elements = options.subject.elements || !may_capture && options.subject.window.is_none();
+    let family = shown_surfaces(view, window, options.subject);
+    let geometry = geometry(call, options, view, window, &family)?;
+    let (capture, budget) = (&*call.platform().capture, &call.budget);
+    // The app answers for its elements while its image is made.
+    let (captured, elements, focused_element) = std::thread::scope(|scope| {
+        let captured = scope.spawn(|| capture_family(capture, options, view, &family, &geometry, budget));
+        let elements = if wants_elements {
+            elements::read(call.platform(), &family, &options.wanted(view), budget)
+        } else {
+            Ok(None)
+        };
+        let focused_element = match &elements {
+            Ok(Some(elements)) => listed_focus(elements, view),
+            Ok(None) if !wants_elements => ask_focus(call, view, &family),
+            _ => None,
+        };
+        (
+            captured.join().unwrap_or_else(|_| Err(Error::failed("The capture failed."))),
+            elements,
+            focused_element,
+        )
+    });
+    let (members, png) = captured?;
+    let mut notes = Vec::new();
+    let has_image = options.with_image && members.iter().any(|member| member.frame.is_some());
+    if options.with_image && !has_image {
+        let cause =
+            if may_capture { "The window is not on screen" } else { "The app is excluded from screenshots" };
+        notes.push(format!("{cause}, so there is no image."));
+    }
+    let unread = elements.is_err();
+    let elements = match elements {
+        Ok(None) if wants_elements => {
+            notes.push("This window has no accessibility tree: work by the image's pixels.".into());
+            None
+        }
+        Ok(elements) => elements,
+        Err(error) if has_image && !matches!(error.code, Code::Cancelled | Code::Suspended) => {
+            notes.push(format!("Partial result: the elements could not be read. {}", error.message));
+            None
+        }
+        Err(error) => return Err(error),
+    };
+    let observation = Observation {
+        id: crate::random::id(16)?,
+        at: call.clock().wall_time(),
+        clock: call.clock().clone(),
+        epoch,
+        subject: options.subject,
+        window: window.clone(),
+        family: members,
+        focused: view.scene.focused,
+        focused_element,
+        displays: view.scene.displays.clone(),
+        geometry,
+        elements,
+        unread,
+    };
+    Ok((observation, Reply { notes, images: Vec::from_iter(png), ..Reply::default() }))
+}
+
+/// The focused element of a tree, with the name that the app itself gives it.
+fn listed_focus(elements: &Elements, view: &View) -> Option<Node> {
+    let entry = elements.focused(view.scene.focused?)?;
+    Some(Node { name: entry.own_name.clone(), ..entry.node.clone() })
+}
+
+/// Without the answer, the guard judges the focus by the picture.
+fn ask_focus(call: &Call, view: &View, family: &[Readable]) -> Option<Node> {
+    let surface = family.iter().find(|surface| Some(surface.id) == view.scene.focused)?;
+    match call.platform().accessibility.focused(*surface, &call.budget.at_most(deadline::FOCUSED_ELEMENT)) {
+        Ok(node) => node.filter(|node| node.states.has(State::Focused)),
+        Err(error) => {
+            tracing::debug!(code = error.code.as_str(), "the app did not name its focused element");
+            None
+        }
+    }
+}
+
+fn geometry(
+    call: &Call,
+    options: &Options,
+    view: &View,
+    window: &Surface,
+    family: &[Readable],
+) -> Result<Geometry> {
+    let display = view
+        .scene
+        .display_of(&window.bounds)
+        .ok_or_else(|| Error::new(Code::Disabled, "There is no display."))?;
+    // A tooltip comes and goes, and must not shift the coordinates when it does.
+    // A global menu bar would stretch the image to the display's corner.
+    let solid =
+        family.iter().filter(|surface| !matches!(surface.kind, SurfaceKind::Tooltip | SurfaceKind::MenuBar));
+    let extent = solid.fold(window.bounds, |all, surface| all.union(&surface.bounds));
+    let whole =
+        Geometry::fit(display, if options.subject.window.is_some() { extent } else { display.bounds });
+    let Some(region) = options.region else { return Ok(whole) };
+    let base = match &call.client.observations.lock().unzoomed {
+        Some((was, geometry)) if was.id == window.id && was.bounds == window.bounds => *geometry,
+        _ => whole,
+    };
+    let points = base.to_points(&region);
+    let points =
+        Rect::from_edges(points.x.floor(), points.y.floor(), points.right().ceil(), points.bottom().ceil());
+    if !Rect::from(base.size).encloses(&region) || points.intersection(&extent).is_none() {
+        let (width, height) = (base.size.width, base.size.height);
+        return Err(Error::new(
+            Code::CoordInvalid,
+            format!("region must show part of the window, inside its {width}x{height} image."),
+        ));
+    }
+    Ok(Geometry::fit(display, points))
+}
+
+/// Captures a family, and makes its image unless that must wait for the marks.
+fn capture_family(
+    capture: &dyn Capture,
+    options: &Options,
+    view: &View,
+    family: &[Readable],
+    geometry: &Geometry,
+    budget: &Budget,
+) -> Result<(Vec<Member>, Option<Vec<u8>>)> {
+    let mut members = Vec::new();
+    for surface in family {
+        let is_pictured = surface.bounds.intersection(&geometry.rect).is_some();
+        // A menu bar outside the image has no coordinates to check, and its elements vouch for it.
+        let is_wanted = surface.kind != SurfaceKind::MenuBar || is_pictured || !options.subject.elements;
+        let mut frame = None;
+        if is_wanted && surface.on_screen && view.screenshots(surface) {
+            let is_essential =
+                options.with_image && !matches!(surface.kind, SurfaceKind::Attached | SurfaceKind::Tooltip);
+            match capture.capture(*surface, budget) {
+                Ok(captured) => frame = Some(captured),
+                Err(error) if is_essential => return Err(error),
+                // Such a frame serves only the guard, which refuses a coordinate without one.
+                Err(error) => tracing::debug!(code = error.code.as_str(), "a surface has no frame"),
+            }
+        }
+        members.push(Member { surface: (**surface).clone(), frame });
+    }
+    let is_due = options.with_image && !options.subject.marks;
+    let png = if is_due { image::png(geometry, &members, &[])? } else { None };
+    Ok((members, png))
+}
