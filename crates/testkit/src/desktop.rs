@@ -19,6 +19,7 @@ pub struct Desktop {
     binary: PathBuf,
     environment: BTreeMap<String, String>,
     pub(crate) probe: Arc<Probe>,
+    /// The `deskhand desktop` process, which ends the desktop when its input closes.
     keeper: Process,
     home: TempDir,
 }
@@ -82,6 +83,11 @@ impl Desktop {
     /// The variables that programs in this desktop get.
     pub fn environment(&self) -> &BTreeMap<String, String> {
         &self.environment
+    }
+
+    /// Sets a variable for the programs that are started from now on.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.environment.insert(name.to_owned(), value.to_owned());
     }
 
     /// A direct connection to the X server.
@@ -155,7 +161,7 @@ impl Desktop {
         Reply { json: output.json(), is_error: !output.success, text: output.stderr, images: Vec::new() }
     }
 
-    /// Starts `deskhand mcp --structured` with these further flags, and shakes hands.
+    /// Starts `deskhand mcp --structured` with these further flags, and makes the handshake.
     pub fn mcp(&self, flags: &[&str]) -> Mcp {
         Mcp::start(self.deskhand(&["mcp", "--structured"]).args(flags))
     }
@@ -168,25 +174,38 @@ impl Desktop {
 
     /// The id and arguments of each live process that has this desktop's home.
     pub fn processes(&self) -> Vec<(u32, Vec<String>)> {
-        let mark = format!("HOME={}", self.home().display());
+        let home_variable = format!("HOME={}", self.home().display());
         let strings = |pid: u32, file: &str| -> Vec<String> {
             let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
             String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect()
         };
-        // Chromium overwrites its environment.
+        // Chromium overwrites its environment, so it is known by its working folder.
         let works_here = |pid| fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == self.home());
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         entries
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-            .filter(|pid| strings(*pid, "environ").contains(&mark) || works_here(*pid))
+            .filter(|pid| strings(*pid, "environ").contains(&home_variable) || works_here(*pid))
             .map(|pid| (pid, strings(pid, "cmdline")))
             .collect()
     }
 
+    /// Ends Openbox, and starts another window manager in its place.
+    #[track_caller]
+    pub fn replace_window_manager(&self, manager: &mut Command) -> Process {
+        let is_openbox = |arguments: &[String]| arguments.first().is_some_and(|name| name == "openbox");
+        let (openbox, _) =
+            self.processes().into_iter().find(|(_, arguments)| is_openbox(arguments)).expect("Openbox runs");
+        signal(openbox, Signal::TERM);
+        crate::until("Openbox is gone", || !crate::is_running(openbox));
+        let process = Process::spawn(manager.stdout(Stdio::null()).stderr(Stdio::null()));
+        crate::until("the window manager runs", || self.probe.has_window_manager());
+        process
+    }
+
     /// The service's process id, if it runs.
     pub fn service_pid(&self) -> Option<u32> {
-        let serves = |arguments: &[String]| matches!(arguments, [_, verb] if verb.starts_with("serv"));
-        self.processes().into_iter().find(|(_, arguments)| serves(arguments)).map(|(pid, _)| pid)
+        let is_service = |arguments: &[String]| matches!(arguments, [_, verb] if verb.starts_with("serv"));
+        self.processes().into_iter().find(|(_, arguments)| is_service(arguments)).map(|(pid, _)| pid)
     }
 
     #[track_caller]

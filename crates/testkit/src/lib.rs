@@ -1,5 +1,9 @@
 //! Private desktops, witness apps and an MCP client, for tests that judge Deskhand from outside.
 //!
+//! A [`Desktop`] is a private X display with a home of its own. It starts real apps, each a [`Process`], and
+//! [`Witness`] apps, which are built from a [`Spec`] and report the input that they receive. Its [`Probe`] asks
+//! the X server directly and plays the person. An [`Mcp`] is an agent, and each of its calls gives a [`Reply`].
+//!
 //! Nothing here links to the product: it is driven as a binary. Every helper panics with the cause
 //! when it cannot do its job, and every process ends when its handle is dropped.
 //!
@@ -35,5 +39,5 @@ pub use reply::Reply;
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use spec::Spec;
-pub use wait::{PATIENCE, eventually, until, until_fresh};
+pub use wait::{PATIENCE, eventually, poll_for, until, until_fresh};
 pub use witness::Witness;

@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 
 use crate::Reply;
-use crate::process::Talker;
+use crate::process::JsonProcess;
 
 /// A running MCP server. Calls may overlap, from any thread. Dropping it kills the server.
 pub struct Mcp {
-    talker: Talker,
+    server: JsonProcess,
     next_id: AtomicU64,
 }
 
 impl Mcp {
     /// Starts a server and says nothing to it.
     pub fn spawn(command: &mut Command) -> Self {
-        Self { talker: Talker::spawn(command), next_id: AtomicU64::new(1) }
+        Self { server: JsonProcess::spawn(command), next_id: AtomicU64::new(1) }
     }
 
     /// Starts a server and makes the `initialize` handshake.
@@ -32,7 +32,7 @@ impl Mcp {
     }
 
     pub fn pid(&self) -> u32 {
-        self.talker.process.pid()
+        self.server.process.pid()
     }
 
     /// Calls a tool and waits for its result.
@@ -98,19 +98,19 @@ impl Mcp {
 
     /// Sends bytes as they are.
     pub fn write(&self, bytes: &[u8]) {
-        self.talker.write(bytes);
+        self.server.write(bytes);
     }
 
     /// What the server has written that answers no awaited request. A line that is not JSON is a string.
     pub fn unclaimed(&self) -> Vec<Value> {
-        self.talker.with_lines(|lines| lines.clone())
+        self.server.with_lines(|lines| lines.clone())
     }
 
     /// Closes the server's input, and waits for it to exit.
     #[track_caller]
     pub fn close(mut self) -> ExitStatus {
-        self.talker.close_input();
-        self.talker.process.wait()
+        self.server.close_input();
+        self.server.process.wait()
     }
 
     fn send(&self, method: &str, params: Value) -> u64 {
@@ -122,6 +122,6 @@ impl Mcp {
 
     #[track_caller]
     fn response(&self, id: u64) -> Value {
-        self.talker.take("an MCP response", |line| line["id"] == id && line["method"].is_null())
+        self.server.take("an MCP response", |line| line["id"] == id && line["method"].is_null())
     }
 }

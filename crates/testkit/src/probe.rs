@@ -1,4 +1,4 @@
-//! A direct X11 connection: what is really down, where windows really are, and the person's hands.
+//! A direct X11 connection: what is really down, where windows really are, and the person's input.
 
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -43,7 +43,8 @@ impl Bounds {
 pub struct Probe {
     x: RustConnection,
     root: u32,
-    /// Never mapped. The window manager is asked about it, to learn that it has caught up.
+    /// A window that is never mapped. When the window manager has answered a question about it, it has also
+    /// handled everything that came before.
     marker: Mutex<u32>,
 }
 
@@ -101,6 +102,28 @@ impl Probe {
         self.property(self.root, "_NET_ACTIVE_WINDOW").first().copied().filter(|window| *window != 0)
     }
 
+    /// Whether a window manager has announced itself and is still there.
+    pub fn has_window_manager(&self) -> bool {
+        let announced = |window| self.property(window, "_NET_SUPPORTING_WM_CHECK");
+        announced(self.root).first().is_some_and(|window| announced(*window) == [*window])
+    }
+
+    /// A window's title. It is empty if the window is gone.
+    pub fn title(&self, window: u32) -> String {
+        let title = self.text_property(window, "_NET_WM_NAME");
+        if title.is_empty() { self.text_property(window, "WM_NAME") } else { title }
+    }
+
+    /// The class in a window's `WM_CLASS`, by which its app can be granted.
+    pub fn class(&self, window: u32) -> String {
+        self.text_property(window, "WM_CLASS").split('\0').nth(1).unwrap_or_default().to_owned()
+    }
+
+    /// The topmost managed window whose title holds this text.
+    pub fn find_window(&self, title: &str) -> Option<u32> {
+        self.windows().into_iter().rfind(|window| self.title(*window).contains(title))
+    }
+
     /// A window's place, without its frame.
     pub fn bounds(&self, window: u32) -> Bounds {
         let size = self.x.get_geometry(window).expect("X").reply().expect("the window exists");
@@ -118,17 +141,23 @@ impl Probe {
 
     /// Has the window manager raise and focus a window, as a task bar does.
     pub fn activate(&self, window: u32) {
-        self.ask(window, "_NET_ACTIVE_WINDOW", [2, 0, 0, 0, 0]);
+        self.request_activation(window);
         self.settle();
+    }
+
+    /// Like [`Self::activate`], but without [`Self::settle`], which not every window manager answers.
+    pub fn request_activation(&self, window: u32) {
+        self.ask_window_manager(window, "_NET_ACTIVE_WINDOW", [2, 0, 0, 0, 0]);
+        self.x.sync().expect("X");
     }
 
     /// Has the window manager raise a window, and leave the focus where it is.
     pub fn raise(&self, window: u32) {
-        self.ask(window, "_NET_RESTACK_WINDOW", [2, 0, 0, 0, 0]);
+        self.ask_window_manager(window, "_NET_RESTACK_WINDOW", [2, 0, 0, 0, 0]);
         self.settle();
     }
 
-    /// Takes the keyboard focus behind the window manager's back, as a rude app does.
+    /// Takes the keyboard focus without asking the window manager, as some apps do.
     pub fn steal_focus(&self, window: u32) {
         self.x.set_input_focus(xproto::InputFocus::PARENT, window, 0u32).expect("X").ignore_error();
         self.x.sync().expect("X");
@@ -138,15 +167,15 @@ impl Probe {
     pub fn settle(&self) {
         let marker = self.marker.lock();
         self.x.delete_property(*marker, self.atom("_NET_FRAME_EXTENTS")).expect("X");
-        self.ask(*marker, "_NET_REQUEST_FRAME_EXTENTS", [0; 5]);
+        self.ask_window_manager(*marker, "_NET_REQUEST_FRAME_EXTENTS", [0; 5]);
         until("the window manager answers", || !self.property(*marker, "_NET_FRAME_EXTENTS").is_empty());
     }
 
     /// The person presses or releases a key.
     pub fn key(&self, keysym: u32, down: bool) {
-        self.fake(
+        self.send_input(
             if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT },
-            self.code(keysym),
+            self.keycode(keysym),
             (0, 0),
         );
     }
@@ -159,14 +188,14 @@ impl Probe {
 
     /// The person moves the pointer.
     pub fn move_pointer(&self, to: (i32, i32)) {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, to);
+        self.send_input(xproto::MOTION_NOTIFY_EVENT, 0, to);
     }
 
     /// The person clicks: 1 is left, 2 middle, 3 right.
     pub fn click(&self, at: (i32, i32), button: u8) {
         self.move_pointer(at);
-        self.fake(xproto::BUTTON_PRESS_EVENT, button, (0, 0));
-        self.fake(xproto::BUTTON_RELEASE_EVENT, button, (0, 0));
+        self.send_input(xproto::BUTTON_PRESS_EVENT, button, (0, 0));
+        self.send_input(xproto::BUTTON_RELEASE_EVENT, button, (0, 0));
         self.settle();
     }
 
@@ -175,6 +204,12 @@ impl Probe {
         let reply =
             self.x.get_property(false, window, self.atom(name), AtomEnum::ANY, 0, 4096).expect("X").reply();
         reply.ok().and_then(|reply| reply.value32().map(Iterator::collect)).unwrap_or_default()
+    }
+
+    fn text_property(&self, window: u32, name: &str) -> String {
+        let reply =
+            self.x.get_property(false, window, self.atom(name), AtomEnum::ANY, 0, 4096).expect("X").reply();
+        reply.map(|reply| String::from_utf8_lossy(&reply.value).into_owned()).unwrap_or_default()
     }
 
     pub fn atom(&self, name: &str) -> u32 {
@@ -189,19 +224,19 @@ impl Probe {
         self.x.get_keyboard_mapping(8, 248).expect("X").reply().expect("GetKeyboardMapping")
     }
 
-    fn code(&self, keysym: u32) -> u8 {
+    fn keycode(&self, keysym: u32) -> u8 {
         let map = self.keyboard();
         let row = map.keysyms.chunks(map.keysyms_per_keycode.into()).position(|row| row[0] == keysym);
         8 + row.expect("the layout has that key") as u8
     }
 
     #[expect(clippy::disallowed_methods, reason = "this plays the person, who needs no permit")]
-    fn fake(&self, kind: u8, detail: u8, (x, y): (i32, i32)) {
+    fn send_input(&self, kind: u8, detail: u8, (x, y): (i32, i32)) {
         self.x.xtest_fake_input(kind, detail, 0, self.root, x as i16, y as i16, 0).expect("XTEST");
         self.x.sync().expect("X");
     }
 
-    fn ask(&self, window: u32, message: &str, data: [u32; 5]) {
+    fn ask_window_manager(&self, window: u32, message: &str, data: [u32; 5]) {
         let event = xproto::ClientMessageEvent::new(32, window, self.atom(message), data);
         let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
         self.x.send_event(false, self.root, mask, event).expect("X");

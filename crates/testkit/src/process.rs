@@ -30,7 +30,7 @@ impl Process {
         self.0.id()
     }
 
-    /// For its pipes.
+    /// The child itself, for a test that needs its pipes.
     pub fn child(&mut self) -> &mut Child {
         &mut self.0
     }
@@ -78,27 +78,27 @@ pub fn freeze(pid: u32) {
 }
 
 /// A child that speaks JSON lines on its standard input and output.
-pub(crate) struct Talker {
+pub(crate) struct JsonProcess {
     pub process: Process,
     input: Mutex<Option<ChildStdin>>,
-    heard: Arc<(Mutex<Heard>, Condvar)>,
+    output: Arc<(Mutex<Output>, Condvar)>,
 }
 
 #[derive(Default)]
-struct Heard {
+struct Output {
     lines: Vec<Value>,
     ended: bool,
 }
 
-impl Talker {
+impl JsonProcess {
     pub fn spawn(command: &mut Command) -> Self {
         let mut process = Process::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let input = Mutex::new(process.0.stdin.take());
-        let output = BufReader::new(process.0.stdout.take().expect("piped"));
-        let heard = Arc::<(Mutex<Heard>, Condvar)>::default();
-        let shared = heard.clone();
+        let reader = BufReader::new(process.0.stdout.take().expect("piped"));
+        let output = Arc::<(Mutex<Output>, Condvar)>::default();
+        let shared = output.clone();
         std::thread::spawn(move || {
-            for line in output.lines().map_while(Result::ok) {
+            for line in reader.lines().map_while(Result::ok) {
                 let value = serde_json::from_str(&line).unwrap_or(Value::String(line));
                 shared.0.lock().lines.push(value);
                 shared.1.notify_all();
@@ -106,7 +106,7 @@ impl Talker {
             shared.0.lock().ended = true;
             shared.1.notify_all();
         });
-        Self { process, input, heard }
+        Self { process, input, output }
     }
 
     #[track_caller]
@@ -127,14 +127,14 @@ impl Talker {
     #[track_caller]
     pub fn take(&self, what: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         let deadline = std::time::Instant::now() + 2 * PATIENCE;
-        let mut heard = self.heard.0.lock();
+        let mut output = self.output.0.lock();
         loop {
-            if let Some(index) = heard.lines.iter().position(&wanted) {
-                return heard.lines.remove(index);
+            if let Some(index) = output.lines.iter().position(&wanted) {
+                return output.lines.remove(index);
             }
-            assert!(!heard.ended, "the child exited before {what}");
+            assert!(!output.ended, "the child exited before {what}");
             assert!(
-                !self.heard.1.wait_until(&mut heard, deadline).timed_out(),
+                !self.output.1.wait_until(&mut output, deadline).timed_out(),
                 "timed out waiting for {what}"
             );
         }
@@ -142,6 +142,6 @@ impl Talker {
 
     /// The lines that nobody has taken.
     pub fn with_lines<T>(&self, read: impl FnOnce(&mut Vec<Value>) -> T) -> T {
-        read(&mut self.heard.0.lock().lines)
+        read(&mut self.output.0.lock().lines)
     }
 }

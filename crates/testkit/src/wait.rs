@@ -9,13 +9,23 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Polls until `probe` yields a value. `what` names the condition in the panic.
 #[track_caller]
-pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+pub fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
+    match poll_for(PATIENCE, probe) {
+        Some(value) => value,
+        None => panic!("timed out waiting for: {what}"),
+    }
+}
+
+/// Polls until `probe` yields a value, or until the time is up.
+pub fn poll_for<T>(limit: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
         if let Some(value) = probe() {
-            return value;
+            return Some(value);
         }
-        assert!(start.elapsed() < PATIENCE, "timed out waiting for: {what}");
+        if start.elapsed() >= limit {
+            return None;
+        }
         std::thread::sleep(
             (start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(100)),
         );

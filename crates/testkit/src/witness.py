@@ -41,11 +41,11 @@ windows: dict[int, Any] = {}
 widgets: dict[str, Any] = {}
 values: dict[str, Callable[[], object]] = {}
 # Changes that a command makes are not input, so they are not logged.
-obeying = False
+in_command = False
 
 
 def log(event: str, **fields: object) -> None:
-    if not obeying:
+    if not in_command:
         print(json.dumps({"event": event, "at": time.monotonic(), **fields}), flush=True)
 
 
@@ -71,7 +71,7 @@ def on_event(event: Any) -> None:
     Gtk.main_do_event(event)
 
 
-def watch(name: str, source: Any, signal: str, read: Callable[[], object]) -> None:
+def log_changes(name: str, source: Any, signal: str, read: Callable[[], object]) -> None:
     values[name] = read
     source.connect(signal, lambda *_: log("changed", widget=name, value=read()))
 
@@ -103,7 +103,7 @@ def build_field(kind: str, name: str) -> Any:
         values[name] = lambda: view.get_buffer().props.text
         return view
     entry = Gtk.Entry(visibility=kind != "password")
-    watch(name, entry, "changed", entry.get_text)
+    log_changes(name, entry, "changed", entry.get_text)
     if kind == "blur":
         entry.connect("focus-out-event", lambda *_: log("committed", widget=name, value=entry.get_text()))
     return entry
@@ -115,7 +115,7 @@ def build_choices(kind: str, name: str, items: list[str]) -> Any:
         for item in items:
             combo.append_text(item)
         combo.set_active(0)
-        watch(name, combo, "changed", combo.get_active_text)
+        log_changes(name, combo, "changed", combo.get_active_text)
         return combo
     if kind == "list":
         rows = Gtk.ListBox()
@@ -139,13 +139,13 @@ def build(spec: Spec) -> Any:
         widget.connect("clicked", lambda _: widget.get_toplevel().destroy())
     elif kind == "check":
         widget = Gtk.CheckButton(label=name)
-        watch(name, widget, "toggled", widget.get_active)
+        log_changes(name, widget, "toggled", widget.get_active)
     elif kind == "label":
         widget = Gtk.Label(label=name)
     else:
         if kind == "slider":
             widget = Gtk.Scale.new_with_range(Gtk.Orientation.HORIZONTAL, 0, 100, 1)
-            watch(name, widget, "value-changed", widget.get_value)
+            log_changes(name, widget, "value-changed", widget.get_value)
         elif kind == "animation":
             Gtk.Settings.get_default().set_property("gtk-enable-animations", True)
             widget = animation()
@@ -272,7 +272,7 @@ class Commands:
         """Every answer is a barrier, so there is nothing more to do."""
 
     def paint(self, xid: int) -> None:
-        """The answer waits for a frame: see `obey`."""
+        """The answer waits for a frame: see `run_command`."""
 
 
 def answer(**fields: object) -> None:
@@ -286,18 +286,18 @@ def answer(**fields: object) -> None:
     GLib.idle_add(finish, priority=GLib.PRIORITY_DEFAULT_IDLE)
 
 
-def obey(*_: object) -> bool:
-    global obeying
+def run_command(*_: object) -> bool:
+    global in_command
     line = sys.stdin.readline()
     if not line:
         os._exit(0)
     verb, arguments = json.loads(line)
-    obeying = True
+    in_command = True
     try:
         result = {"value": getattr(Commands(), verb)(*arguments)}
     except (KeyError, AttributeError, TypeError) as error:
         result = {"error": repr(error)}
-    obeying = False
+    in_command = False
     if verb == "paint" and (window := windows.get(arguments[0])) and window.get_window().is_viewable():
         window.add_tick_callback(lambda *_: answer(**result))
     else:
@@ -309,5 +309,5 @@ Gdk.set_program_class(sys.argv[1])
 # Transitions come with the `animation` widget, so that other tests do not depend on the frame rate.
 Gtk.Settings.get_default().set_property("gtk-enable-animations", False)
 Gdk.event_handler_set(on_event)
-GLib.io_add_watch(0, GLib.PRIORITY_DEFAULT, GLib.IOCondition.IN | GLib.IOCondition.HUP, obey)
+GLib.io_add_watch(0, GLib.PRIORITY_DEFAULT, GLib.IOCondition.IN | GLib.IOCondition.HUP, run_command)
 Gtk.main()

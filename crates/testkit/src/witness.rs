@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::process::Talker;
+use crate::process::JsonProcess;
 use crate::{Bounds, Desktop, Probe, Rgb, Spec, until};
 
 /// A running GTK3 app. Each command returns once it has taken effect and is painted.
@@ -21,9 +21,9 @@ use crate::{Bounds, Desktop, Probe, Rgb, Spec, until};
 /// | `changed`, `committed` | `widget`, `value` |
 /// | `close` | |
 pub struct Witness {
-    talker: Talker,
-    /// Keeps each answer with its command.
-    turn: Mutex<()>,
+    app: JsonProcess,
+    /// Held for the length of a command, so that each thread gets the answer to its own.
+    command_lock: Mutex<()>,
     probe: Arc<Probe>,
     window: u32,
 }
@@ -33,8 +33,9 @@ impl Desktop {
     pub fn witness(&self, spec: Spec) -> Witness {
         let mut command = self.command("/usr/bin/python3");
         command.args(["-c", include_str!("witness.py"), spec.0["name"].as_str().expect("a name")]);
-        let talker = Talker::spawn(&mut command);
-        let mut witness = Witness { talker, turn: Mutex::default(), probe: self.probe.clone(), window: 0 };
+        let app = JsonProcess::spawn(&mut command);
+        let mut witness =
+            Witness { app, command_lock: Mutex::default(), probe: self.probe.clone(), window: 0 };
         witness.window = witness.open(spec);
         witness
     }
@@ -42,7 +43,7 @@ impl Desktop {
 
 impl Witness {
     pub fn pid(&self) -> u32 {
-        self.talker.process.pid()
+        self.app.process.pid()
     }
 
     /// The XID of its first window, which the commands below concern.
@@ -65,13 +66,13 @@ impl Witness {
     /// Every event so far. It first proves that all input sent before this call is logged.
     pub fn events(&self) -> Vec<Value> {
         self.sync();
-        self.talker.with_lines(|lines| lines.clone())
+        self.app.with_lines(|lines| lines.clone())
     }
 
     /// Like [`Self::events`], and forgets them.
     pub fn drain(&self) -> Vec<Value> {
         self.sync();
-        self.talker.with_lines(std::mem::take)
+        self.app.with_lines(std::mem::take)
     }
 
     /// The events of one kind.
@@ -83,8 +84,7 @@ impl Witness {
     #[track_caller]
     pub fn await_events(&self, kind: &str, count: usize) {
         until(&format!("{count} {kind} events"), || {
-            self.talker.with_lines(|lines| lines.iter().filter(|event| event["event"] == kind).count())
-                >= count
+            self.app.with_lines(|lines| lines.iter().filter(|event| event["event"] == kind).count()) >= count
         });
     }
 
@@ -229,9 +229,9 @@ impl Witness {
     }
 
     fn command(&self, verb: &str, arguments: Value) -> Value {
-        let _turn = self.turn.lock();
-        self.talker.write(format!("{}\n", json!([verb, arguments])).as_bytes());
-        let mut answer = self.talker.take("the witness's answer", |line| line["event"] == "answer");
+        let _lock = self.command_lock.lock();
+        self.app.write(format!("{}\n", json!([verb, arguments])).as_bytes());
+        let mut answer = self.app.take("the witness's answer", |line| line["event"] == "answer");
         assert!(answer["error"].is_null(), "the witness failed to {verb}: {}", answer["error"]);
         answer["value"].take()
     }
