@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, ErrorKind, Write};
-use std::net::Shutdown;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
 
 use deskhand_protocol::table::{self, Effect};
 use deskhand_protocol::wire::AgentHello;
@@ -15,13 +13,10 @@ use deskhand_protocol::{Code, Delivery, Error, Reply, Result, limits};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::Cancel;
 use crate::connect::{Link, Replace, connect, gone};
-use crate::wire::{self, FromAgent, PATIENCE, Role, ToAgent};
-
-/// How often a waiting call looks at its [`Cancel`].
-const TICK: Duration = Duration::from_millis(5);
-const TICKS_PER_PING: u128 = 200;
+use crate::timing::{CANCEL_POLL, PING_INTERVAL, SILENCE_DEADLINE};
+use crate::wire::{self, FromAgent, Role, ToAgent};
+use crate::{Cancel, socket};
 
 /// One owner of observations. Calls may overlap. Dropping it ends its grants and observations.
 pub struct Agent {
@@ -67,7 +62,7 @@ impl Agent {
     /// The reply to a call that the service did not answer.
     pub fn failure(tool: &str, error: Error, delivery: Delivery) -> Reply {
         let acts = table::tools().iter().any(|spec| spec.name == tool && spec.effect() != Effect::ReadOnly);
-        Reply { delivery: acts.then_some(delivery), ..error.into() }
+        Reply { delivery: if acts { Some(delivery) } else { None }, ..error.into() }
     }
 
     fn send(
@@ -111,7 +106,9 @@ impl Agent {
         let reader = connection.clone();
         thread::Builder::new()
             .spawn(move || {
-                let _ = reader.listen();
+                if let Err(error) = reader.listen() {
+                    tracing::debug!(kind = ?error.kind(), "the connection to the service has ended");
+                }
                 reader.close();
             })
             .map_err(|cause| Error::failed(format!("Cannot start a thread: {cause}.")))?;
@@ -139,28 +136,32 @@ impl Connection {
 
     /// A failure shows as the end of the connection.
     fn tell(&self, message: FromAgent) {
-        let _ = wire::encode(message).and_then(|frame| self.write(&frame));
+        if let Err(error) = wire::encode(message).and_then(|frame| self.write(&frame)) {
+            tracing::debug!(kind = ?error.kind(), "the service was not told");
+        }
     }
 
     /// The service keeps the call's own deadline. Pings tell a slow call from a stuck service.
     fn wait(&self, id: u64, replies: &Receiver<Reply>, cancel: &Cancel) -> Result<Reply> {
-        let (mut heard, mut silent_ticks, mut cancelled) = (0, 0, false);
-        while silent_ticks < PATIENCE.as_millis() / TICK.as_millis() {
-            match replies.recv_timeout(TICK) {
+        // Polls are counted, not time, so that a computer that has slept does not take the service for stuck.
+        let polls_in = |time: std::time::Duration| time.as_millis() / CANCEL_POLL.as_millis();
+        let (mut heard, mut silent_polls, mut cancelled) = (0, 0, false);
+        while silent_polls < polls_in(SILENCE_DEADLINE) {
+            match replies.recv_timeout(CANCEL_POLL) {
                 Ok(reply) => return Ok(reply),
                 Err(RecvTimeoutError::Disconnected) => return Err(gone()),
-                Err(RecvTimeoutError::Timeout) => silent_ticks += 1,
+                Err(RecvTimeoutError::Timeout) => silent_polls += 1,
             }
             if !cancelled && cancel.is_cancelled() {
                 cancelled = true;
                 self.tell(FromAgent::Cancel { id });
             }
-            if silent_ticks % TICKS_PER_PING == 0 {
+            if silent_polls % polls_in(PING_INTERVAL) == 0 {
                 self.tell(FromAgent::Ping);
             }
             let now = self.frames_heard.load(Ordering::Relaxed);
             if now != heard {
-                (heard, silent_ticks) = (now, 0);
+                (heard, silent_polls) = (now, 0);
             }
         }
         self.close();
@@ -175,8 +176,9 @@ impl Connection {
             self.frames_heard.fetch_add(1, Ordering::Relaxed);
             if let ToAgent::Reply { id, reply } = message
                 && let Some(caller) = self.waiting.lock().as_mut().and_then(|waiting| waiting.remove(&id))
+                && caller.send(*reply).is_err()
             {
-                let _ = caller.send(*reply);
+                tracing::debug!(id, "a reply came after its caller had left");
             }
         }
     }
@@ -184,6 +186,6 @@ impl Connection {
     /// Wakes every waiting call, and makes the service cancel them.
     fn close(&self) {
         *self.waiting.lock() = None;
-        let _ = self.link.stream.shutdown(Shutdown::Both);
+        socket::close(&self.link.stream);
     }
 }

@@ -7,13 +7,14 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{env, thread};
 
 use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
 
-use crate::wire::{self, Hello, Introduction, PATIENCE, Role, VERSION, Welcome};
+use crate::timing::{CONNECT_RETRY, SILENCE_DEADLINE};
+use crate::wire::{self, Hello, Introduction, Role, VERSION, Welcome};
 use crate::{Paths, socket};
 
 static BINARY: OnceLock<PathBuf> = OnceLock::new();
@@ -36,7 +37,8 @@ pub(crate) struct Link {
     pid: Option<u32>,
 }
 
-pub(crate) enum Answer {
+/// How a service took a client's greeting.
+pub(crate) enum Reception {
     Accepted(Link),
     Refused(Welcome),
     /// Nothing listens, or the service is on its way out.
@@ -77,19 +79,19 @@ pub(crate) fn connect(role: Role, replacing: Replace) -> Result<Link> {
     let paths = Paths::from_env()?;
     let socket = paths.socket()?;
     let introduction = Introduction::new(role, Some((paths.config_file, paths.state_dir)));
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + SILENCE_DEADLINE;
     let mut replace = false;
     while Instant::now() < deadline {
         match greet(&socket, &introduction, replace)? {
-            Answer::Accepted(link) => return Ok(link),
-            Answer::Refused(welcome) if replace || replacing == Replace::Never => {
+            Reception::Accepted(link) => return Ok(link),
+            Reception::Refused(welcome) if replace || replacing == Replace::Never => {
                 return Err(Error::failed(welcome.refusal.unwrap_or_default()));
             }
-            Answer::Refused(_) => replace = check_binary().map(|()| true)?,
-            Answer::Absent => match lock(&socket).map_err(cannot_start)? {
+            Reception::Refused(_) => replace = check_binary().map(|()| true)?,
+            Reception::Absent => match lock(&socket).map_err(cannot_start)? {
                 Some(lock) => start(lock, &socket).map_err(cannot_start)??,
                 // Another client is starting one, or the last one is still letting go of its keys.
-                None => thread::sleep(Duration::from_millis(2)),
+                None => thread::sleep(CONNECT_RETRY),
             },
         }
     }
@@ -97,21 +99,21 @@ pub(crate) fn connect(role: Role, replacing: Replace) -> Result<Link> {
     Err(Error::new(Code::TimedOut, message))
 }
 
-pub(crate) fn greet(socket: &Path, introduction: &Introduction, replace: bool) -> Result<Answer> {
+pub(crate) fn greet(socket: &Path, introduction: &Introduction, replace: bool) -> Result<Reception> {
     let unreachable = |cause: io::Error| Error::failed(format!("Cannot use {}: {cause}.", socket.display()));
     let connected =
         UnixStream::connect(socket).and_then(|stream| Ok(Link { pid: socket::vet(&stream)?, stream }));
     let link = match connected {
         Ok(link) => link,
-        Err(cause) if is_absence(&cause) => return Ok(Answer::Absent),
+        Err(cause) if is_absence(&cause) => return Ok(Reception::Absent),
         Err(cause) => return Err(unreachable(cause)),
     };
     let introduction = serde_json::to_value(introduction).map_err(|cause| unreachable(cause.into()))?;
     let hello = Hello { version: VERSION.into(), replace, introduction };
     match wire::send(&link.stream, hello).and_then(|()| wire::receive::<Welcome>(&link.stream)) {
-        Ok(welcome) if welcome.refusal.is_some() => Ok(Answer::Refused(welcome)),
-        Ok(_) => Ok(Answer::Accepted(link)),
-        Err(cause) if is_absence(&cause) => Ok(Answer::Absent),
+        Ok(welcome) if welcome.refusal.is_some() => Ok(Reception::Refused(welcome)),
+        Ok(_) => Ok(Reception::Accepted(link)),
+        Err(cause) if is_absence(&cause) => Ok(Reception::Absent),
         Err(cause) => Err(link.failure(&cause)),
     }
 }
@@ -152,7 +154,7 @@ fn lock(socket: &Path) -> io::Result<Option<File>> {
 fn start(lock: File, socket: &Path) -> io::Result<Result<()>> {
     let log = socket.with_extension("log");
     let (ready, theirs) = UnixStream::pair()?;
-    ready.set_read_timeout(Some(PATIENCE))?;
+    ready.set_read_timeout(Some(SILENCE_DEADLINE))?;
     Command::new(binary())
         .args(["service", "--detach"])
         .stdin(lock)

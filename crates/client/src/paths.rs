@@ -1,4 +1,4 @@
-//! Where a user's config, state and sockets are.
+//! Where the person's config, state and sockets are.
 
 use std::env;
 use std::fs::{self, DirBuilder};
@@ -6,10 +6,11 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
 use deskhand_store::Store;
 use rustix::process::geteuid;
+
+use crate::desktop::DesktopId;
 
 /// A socket's whole path must fit in about 100 bytes.
 const LONGEST_RUNTIME_BASE: usize = 80;
@@ -18,7 +19,7 @@ const LONGEST_RUNTIME_BASE: usize = 80;
 pub struct Paths {
     pub config_file: PathBuf,
     pub state_dir: PathBuf,
-    /// Holds a socket for each of the user's desktops.
+    /// Holds a socket for each of the person's desktops.
     pub runtime_dir: PathBuf,
 }
 
@@ -41,31 +42,16 @@ impl Paths {
         }
     }
 
-    /// The socket of this process's desktop, in a folder that only this user can enter.
+    /// The socket of this process's desktop, in a folder that only the person can enter.
     pub fn socket(&self) -> Result<PathBuf> {
-        let socket = if cfg!(target_os = "macos") {
-            self.runtime_dir.join("desktop.sock")
-        } else {
-            Self::display_socket(&self.runtime_dir, &display()?)?
-        };
+        let socket = DesktopId::detect()?.socket_in(&self.runtime_dir);
         self.create_runtime_dir()?;
         // `deskhand desktop` links the socket of its display here, so that all reach the one service.
         let linked = fs::read_link(&socket).ok().filter(|target| target.parent().is_some_and(Path::exists));
         Ok(linked.unwrap_or(socket))
     }
 
-    /// The socket of an X display. The screens of a display share it.
-    pub fn display_socket(runtime_dir: &Path, display: &str) -> Result<PathBuf> {
-        let name = display_name(display).ok_or_else(|| {
-            Error::new(
-                Code::Disabled,
-                format!("DISPLAY is {}, which names no X display.", excerpt(display, 80)),
-            )
-        })?;
-        Ok(runtime_dir.join(format!("{name}.sock")))
-    }
-
-    /// Fails if the folder exists and is not this user's alone.
+    /// Fails if the folder exists and is not the person's alone.
     pub fn create_runtime_dir(&self) -> Result<()> {
         create_private(&self.runtime_dir).map_err(|cause| {
             Error::failed(format!("Cannot keep sockets in {}: {cause}.", self.runtime_dir.display()))
@@ -106,40 +92,4 @@ fn create_private(folder: &Path) -> io::Result<()> {
         return Ok(());
     }
     Err(io::Error::other("it must be a folder of your own with mode 700. Remove it, and try again"))
-}
-
-fn display() -> Result<String> {
-    env::var("DISPLAY").ok().filter(|display| !display.is_empty()).ok_or_else(|| {
-        let cause = match env::var_os("WAYLAND_DISPLAY") {
-            Some(_) => "This is a Wayland session, where Deskhand cannot guard input.",
-            None => "There is no desktop: DISPLAY is not set. An MCP host must pass it on.",
-        };
-        Error::new(
-            Code::Disabled,
-            format!("{cause} For a private desktop, run `deskhand desktop -- COMMAND`."),
-        )
-    })
-}
-
-fn display_name(display: &str) -> Option<String> {
-    let (host, rest) = display.rsplit_once(':')?;
-    let number: u16 = rest.split('.').next()?.parse().ok()?;
-    let host = if host == "unix" { "" } else { host };
-    let plain: String = host.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    Some(format!("x{plain}-{number}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_a_display_has_one_socket() {
-        for same in [":1", ":1.0", ":01.2", "unix:1"] {
-            assert_eq!(display_name(same).as_deref(), Some("x-1"));
-        }
-        assert_eq!(display_name("localhost:10.0").as_deref(), Some("xlocalhost-10"));
-        assert_eq!(display_name("../a:1").as_deref(), Some("x___a-1"));
-        assert_eq!(display_name("wayland-0"), None);
-    }
 }

@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::io::BufReader;
-use std::net::Shutdown;
 use std::path::PathBuf;
 
 use deskhand_protocol::person::{Command, Event, Report};
 use deskhand_protocol::{Error, Result};
 use parking_lot::Mutex;
 
-use crate::Paths;
-use crate::connect::{Answer, Link, Replace, connect, greet};
-use crate::wire::{self, Introduction, PATIENCE, Role};
+use crate::connect::{Link, Reception, Replace, connect, greet};
+use crate::timing::{SILENCE_DEADLINE, SURVEY_DEADLINE};
+use crate::wire::{self, Introduction, Role};
+use crate::{Paths, socket};
 
 /// A connection to one service. It does not outlive that service.
 pub struct Person(pub(crate) Mutex<Link>);
@@ -22,12 +22,12 @@ impl Person {
         connect(Role::Person, Replace::Allowed).map(|link| Self(link.into()))
     }
 
-    /// Connects to every running service of this user, those of private desktops too.
+    /// Connects to every running service of the person, those of private desktops too.
     pub fn all() -> Vec<Self> {
         Self::running(&Introduction::new(Role::Person, None))
     }
 
-    /// Stops every agent of this user, even if the stop cannot be saved.
+    /// Stops every agent of the person, even if the stop cannot be saved.
     pub fn stop_all() -> Result<()> {
         let saved = Paths::from_env().and_then(|paths| paths.store().suspend());
         let told = Self::all().iter().filter(|service| service.send(Command::Stop).is_ok()).count();
@@ -48,7 +48,7 @@ impl Person {
 
     fn running(introduction: &Introduction) -> Vec<Self> {
         let reach = |socket: &PathBuf| match greet(socket, introduction, false) {
-            Ok(Answer::Accepted(link)) => Some(Self(link.into())),
+            Ok(Reception::Accepted(link)) => Some(Self(link.into())),
             _ => None,
         };
         Paths::from_env().map(|paths| sockets(&paths)).unwrap_or_default().iter().filter_map(reach).collect()
@@ -56,15 +56,17 @@ impl Person {
 
     pub fn send(&self, command: Command) -> Result<Report> {
         let link = self.0.lock();
-        // A diagnosis, or an overview with the installed apps, may take several of the service's own deadlines.
-        let slow = matches!(command, Command::Diagnose | Command::Overview);
+        let deadline = match command {
+            Command::Diagnose | Command::Overview => SURVEY_DEADLINE,
+            _ => SILENCE_DEADLINE,
+        };
         link.stream
-            .set_read_timeout(Some(if slow { PATIENCE * 6 } else { PATIENCE }))
+            .set_read_timeout(Some(deadline))
             .and_then(|()| wire::send(&link.stream, command))
             .and_then(|()| wire::receive(&link.stream))
             .map_err(|cause| {
                 // A late answer must not pass for the next command's.
-                let _ = link.stream.shutdown(Shutdown::Both);
+                socket::close(&link.stream);
                 link.failure(&cause)
             })?
     }
@@ -79,7 +81,7 @@ impl Person {
     }
 }
 
-/// The sockets of this user's desktops, with links resolved. This desktop's comes first.
+/// The sockets of the person's desktops, with links resolved. This desktop's comes first.
 pub(crate) fn sockets(paths: &Paths) -> Vec<PathBuf> {
     let own = paths.socket().ok().and_then(|socket| socket.canonicalize().ok());
     let entries = fs::read_dir(&paths.runtime_dir).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -3,16 +3,17 @@
 use std::io::{self, ErrorKind};
 use std::os::unix::net::UnixStream;
 
-use crate::wire::PATIENCE;
+use crate::timing::SILENCE_DEADLINE;
 
-/// Checks that the peer runs as this user, and bounds every wait for it. Returns its pid where that is known.
+/// Checks that the peer runs as the person, and bounds every wait for it. Returns its pid where that is known.
 pub fn vet(stream: &UnixStream) -> io::Result<Option<u32>> {
     let (uid, pid) = peer(stream)?;
     if uid != rustix::process::geteuid().as_raw() {
-        return Err(io::Error::new(ErrorKind::PermissionDenied, "another user is at the other end"));
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "another account is at the other end"));
     }
     // macOS refuses to set an option once the peer has closed.
-    let bounded = stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE)));
+    let bounded =
+        stream.set_read_timeout(Some(SILENCE_DEADLINE)).and(stream.set_write_timeout(Some(SILENCE_DEADLINE)));
     bounded.map_err(|cause| io::Error::new(ErrorKind::NotConnected, cause))?;
     Ok(u32::try_from(pid).ok().filter(|pid| *pid != 0))
 }
@@ -27,4 +28,11 @@ fn peer(stream: &UnixStream) -> io::Result<(u32, i32)> {
 fn peer(stream: &UnixStream) -> io::Result<(u32, i32)> {
     let (uid, _) = nix::unistd::getpeereid(stream)?;
     Ok((uid.as_raw(), nix::sys::socket::getsockopt(stream, nix::sys::socket::sockopt::LocalPeerPid)?))
+}
+
+/// Ends a connection for every thread that holds it.
+pub fn close(stream: &UnixStream) {
+    if let Err(error) = stream.shutdown(std::net::Shutdown::Both) {
+        tracing::trace!(%error, "a connection had already ended");
+    }
 }

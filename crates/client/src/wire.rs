@@ -6,7 +6,6 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use deskhand_protocol::person::{Command, Event, Report};
 use deskhand_protocol::wire::AgentHello;
@@ -16,9 +15,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// How long either side waits for a sign of life from the other.
-pub const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Hello {
@@ -144,7 +140,7 @@ impl Message for Result<Report> {
     fn put_pictures(&mut self, pictures: Vec<Vec<u8>>) {
         let Ok(Report::Approvals(approvals)) = self else { return };
         for (approval, picture) in approvals.iter_mut().zip(pictures) {
-            approval.picture = (!picture.is_empty()).then_some(picture);
+            approval.picture = if picture.is_empty() { None } else { Some(picture) };
         }
     }
 }

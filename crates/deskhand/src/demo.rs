@@ -8,7 +8,7 @@ use deskhand::{Session, View, action};
 use deskhand_protocol::text::{self, printable, quote};
 use deskhand_protocol::{Action, Error, Rect, Result, Role, Selector, State};
 
-use crate::cli::print;
+use crate::output::print;
 use crate::trial::{self, EDITOR, FILE, ON_MAC, patiently};
 
 const TEXT: &str = "Hello from Deskhand\n\nAn agent typed this, in the one app that it was granted\n\

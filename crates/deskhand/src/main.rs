@@ -1,19 +1,30 @@
 //! The `deskhand` program: the service, and every front end to it.
+//!
+//! `cli` reads the command line and runs one of the others:
+//!
+//! - `service` puts the core's engine on a socket, with the back end that `backend` picks for this desktop.
+//! - `mcp` and the tool commands are the agents' clients.
+//! - `person` holds the person's clients: `watch`, `doctor`, `setup`, the panel and the prompt.
+//! - `desktop` makes a private desktop, in which `demo` and `selftest` do a real job.
 
+mod arguments;
+mod backend;
 mod cli;
 mod debug_log;
 mod demo;
 mod desktop;
 mod mcp;
+mod output;
 mod person;
 mod selftest;
 mod service;
+mod timing;
 mod trial;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    // It only waits, and a parsed command line would double what it holds meanwhile.
+    // The watchdog only waits, and parsing the command line would double the memory that it holds meanwhile.
     if std::env::args_os().skip(1).eq([service::watchdog::COMMAND]) {
         return service::watchdog::run();
     }

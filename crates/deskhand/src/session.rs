@@ -102,7 +102,9 @@ impl Session {
     pub fn act(&self, view: &View, action: Action) -> Result<Option<View>, Failure> {
         let only_looks = matches!(action, Action::Screenshot(_) | Action::Wait(_));
         let mut call = Computer::from(action);
-        call.options.observation_id = (!only_looks).then(|| view.observation.observation_id.clone());
+        if !only_looks {
+            call.options.observation_id = Some(view.observation.observation_id.clone());
+        }
         self.checked(&Request::Computer(call)).map(View::of)
     }
 

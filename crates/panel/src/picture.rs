@@ -9,7 +9,7 @@ use eframe::egui::{
 };
 use png::{ColorType, Decoder, Transformations};
 
-use crate::look::palette;
+use crate::widgets::palette;
 
 const MARK: Color32 = Color32::from_rgb(0xf0, 0x2d, 0x3c);
 
@@ -47,8 +47,8 @@ impl Picture {
             if points.len() > 1 {
                 let badge = Rect::from_center_size(at + vec2(14.0, -14.0), Vec2::splat(18.0));
                 painter.circle_filled(badge.center(), 9.0, MARK);
-                let number = crate::look::strong((index + 1).to_string()).size(11.0);
-                crate::look::paint_centred(ui, badge, number, Color32::WHITE);
+                let number = crate::widgets::strong((index + 1).to_string()).size(11.0);
+                crate::widgets::paint_centred(ui, badge, number, Color32::WHITE);
             }
         }
     }

@@ -22,6 +22,11 @@ pub struct App {
 }
 
 impl App {
+    /// Stands for whichever app a person means by a word, when none is known by it.
+    pub fn as_typed(word: &str) -> Self {
+        Self { name: word.into(), bundle_id: Some(word.into()), ..Self::default() }
+    }
+
     /// Its name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)

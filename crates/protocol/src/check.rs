@@ -1,7 +1,8 @@
 //! Whether a typed request is complete and within its limits.
 
+use crate::escape::{excerpt, quote};
 use crate::keys::{parse_keys, parse_modifiers};
-use crate::text::{excerpt, quote};
+use crate::spelling::nearest;
 use crate::{
     Action, Code, Error, Options, Place, Rect, Request, Result, Role, Selector, Target, Value, limits,
 };
@@ -44,14 +45,6 @@ impl Request {
             Self::RequestAccess(ask) => label("app", Some(&ask.app)).and(label("reason", Some(&ask.reason))),
         }
     }
-}
-
-/// The known name that a wrong one was most likely meant to be.
-fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let bare =
-        |name: &str| name.chars().take(64).filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&bare(wrong), &bare(name)), name));
-    scored.filter(|(score, _)| *score > 0.84).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
 pub(crate) fn unknown<'a>(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::element::vocabulary;
+use crate::vocabulary::vocabulary;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

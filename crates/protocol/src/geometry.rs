@@ -92,7 +92,7 @@ impl Rect {
             self.right().min(other.right()),
             self.bottom().min(other.bottom()),
         );
-        (!shared.is_empty()).then_some(shared)
+        if shared.is_empty() { None } else { Some(shared) }
     }
 
     pub fn union(&self, other: &Rect) -> Rect {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::quote;
+use crate::escape::quote;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -117,17 +117,20 @@ const NAMES: &[(Key, &str)] = &[
     (Key::Char('|'), "bar"),
     (Key::Char('~'), "asciitilde"),
     (Key::Keypad('\n'), "kpenter numpadenter"),
-    (Key::Keypad('+'), "kpadd numpadadd"),
-    (Key::Keypad('-'), "kpsubtract numpadsubtract"),
-    (Key::Keypad('*'), "kpmultiply numpadmultiply"),
-    (Key::Keypad('/'), "kpdivide numpaddivide"),
-    (Key::Keypad('.'), "kpdecimal numpaddecimal"),
+    (Key::Keypad('+'), "kpadd numpadadd add"),
+    (Key::Keypad('-'), "kpsubtract numpadsubtract subtract"),
+    (Key::Keypad('*'), "kpmultiply numpadmultiply multiply"),
+    (Key::Keypad('/'), "kpdivide numpaddivide divide"),
+    (Key::Keypad('.'), "kpdecimal numpaddecimal decimal"),
     (Key::Keypad('='), "kpequal numpadequal"),
 ];
 
 fn single(text: &str) -> Option<char> {
     let mut chars = text.chars();
-    chars.next().filter(|_| chars.next().is_none())
+    match (chars.next(), chars.next()) {
+        (only, None) => only,
+        _ => None,
+    }
 }
 
 impl Key {
@@ -140,7 +143,8 @@ impl Key {
             .or_else(|| match single(name)? {
                 '\n' | '\r' => Some(Self::Enter),
                 '\t' => Some(Self::Tab),
-                c => (!c.is_control()).then(|| Self::Char(c.to_lowercase().next().unwrap_or(c))),
+                c if c.is_control() => None,
+                c => Some(Self::Char(c.to_lowercase().next().unwrap_or(c))),
             })
             .or_else(|| plain.strip_prefix('f')?.parse().ok().filter(|n| (1..=20).contains(n)).map(Self::Function))
             .or_else(|| after(&["key", "digit"]).filter(char::is_ascii_alphanumeric).map(Self::Char))

@@ -1,4 +1,15 @@
-//! Deskhand's requests, replies, errors, settings and tool table. This crate does no I/O.
+//! The types that Deskhand's parts exchange. This crate does no I/O.
+//!
+//! An *agent* sends a [`Request`] and gets a [`Reply`]. A reply usually holds an [`Observation`]: one window as the
+//! agent saw it, with its [`Element`]s, each named by a *ref*. An observation permits one action. A call that fails has
+//! an [`Error`], and its [`Delivery`] says whether any input went out.
+//!
+//! - [`table`] derives the tools' names, descriptions and schemas from the request types. [`Request::parse`] checks a
+//!   call against it and against the [`limits`], and [`keys`] reads the names of keys.
+//! - [`text`] writes replies for a model or a terminal, with all that an app wrote escaped.
+//! - [`settings`] defines the config file, whose rules give each [`App`] an [`Access`].
+//! - [`person`] is the channel on which the *person* stops, grants and approves. No tool reaches it.
+//! - [`wire`] is what a client says of itself when it connects to the service.
 
 mod app;
 mod cancel;
@@ -9,14 +20,17 @@ mod escape;
 mod geometry;
 pub mod keys;
 pub mod limits;
+mod padding;
 mod parse;
 pub mod person;
 mod reply;
 mod request;
 mod rule;
 pub mod settings;
+mod spelling;
 pub mod table;
 pub mod text;
+mod vocabulary;
 pub mod wire;
 
 pub use app::{Access, App, AppEntry, Window, WindowId, fold};

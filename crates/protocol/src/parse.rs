@@ -5,9 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use crate::check::{at_step, batch_size, ensure, unknown};
+use crate::escape::excerpt;
 use crate::table::{self, Spec};
-use crate::text::excerpt;
-use crate::{Action, Batch, Computer, Error, Options, Request, Result};
+use crate::{Action, Batch, Computer, Error, Options, Request, Result, padding};
 
 type Object = Map<String, Json>;
 
@@ -52,9 +52,9 @@ fn object(value: Json) -> Result<Object> {
     }
 }
 
-/// Checks names and types against the table. A `null` is an absent field: some clients send every field.
+/// Checks names and types against the table.
 fn checked(spec: &Spec, mut arguments: Object) -> Result<Object> {
-    arguments.retain(|_, value| !value.is_null());
+    padding::remove(spec, &mut arguments);
     for (name, value) in &mut arguments {
         let Some(field) = spec.field(name) else {
             let known = spec.fields.iter().map(|field| field.name.as_str());
@@ -77,7 +77,7 @@ fn checked(spec: &Spec, mut arguments: Object) -> Result<Object> {
 fn typed<T: DeserializeOwned>(value: Json) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let cause: String = error.inner().to_string().chars().take(300).collect();
-        Error::invalid(format!("{}: {}.", error.path(), crate::text::printable(&cause)))
+        Error::invalid(format!("{}: {}.", error.path(), crate::escape::printable(&cause)))
     })
 }
 
@@ -90,6 +90,8 @@ fn computer(mut arguments: Object, in_batch: bool) -> Result<Computer> {
         ));
     };
     let mut arguments = checked(lookup(table::actions(), "action", &name)?, arguments)?;
+    let has_amount = ["scroll_x", "scroll_y"].iter().any(|amount| arguments.contains_key(*amount));
+    ensure(name != "scroll" || has_amount, "scroll needs scroll_x or scroll_y, in pixels.")?;
     let options: Options =
         typed(arguments.iter().filter(|(_, v)| !v.is_array()).map(|(k, v)| (k, v.clone())).collect())?;
     let action = match arguments.shift_remove("actions") {

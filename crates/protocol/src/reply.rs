@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::element::vocabulary;
-use crate::settings::Rule;
+use crate::rule::Rule;
+use crate::vocabulary::vocabulary;
 use crate::{AppEntry, Changes, Element, Error, Rect, Size, Window};
 
 /// The result of any tool. A failure is a reply too, since it still tells what was sent.

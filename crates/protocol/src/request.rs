@@ -310,8 +310,10 @@ pub struct Scroll {
     #[serde(flatten)]
     pub at: Place,
     /// Pixels to the right; negative is left.
+    #[serde(default)]
     pub scroll_x: f64,
     /// Pixels down; negative is up. 100 is about one notch.
+    #[serde(default)]
     pub scroll_y: f64,
     /// Held meanwhile: shift, ctrl, alt, super, mod.
     pub modifiers: Option<Vec<String>>,

@@ -2,11 +2,11 @@
 //! and escaped, so it cannot pass for a line of ours or steer a terminal.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
 pub use crate::escape::{excerpt, printable, quote, spell_out_invisible};
 use crate::person::{Alert, AlertKind, Approval, CallRecord, Question};
-use crate::settings::Rule;
+use crate::rule::Rule;
+pub use crate::spelling::nearest;
 use crate::{App, AppEntry, Changes, Element, Error, Observation, Reply, Status, Window};
 
 pub fn app(app: &App) -> String {
@@ -41,17 +41,19 @@ pub fn element(element: &Element) -> String {
         line = line + " =" + &quote(value);
     }
     if let Some(length) = element.value_length {
-        let _ = write!(line, "… ({length} characters: observe with read)");
+        line += &format!("… ({length} characters: observe with read)");
     }
     if let Some((least, most)) = element.range {
-        let _ = write!(line, " {least}..{most}");
+        line += &format!(" {least}..{most}");
     }
     // Only its place tells which icon a nameless control is.
     let is_bare = element.name.is_empty() && element.value.as_ref().is_none_or(String::is_empty);
-    if let Some(at) =
-        element.bounds.filter(|_| is_bare && element.role.is_control()).map(|bounds| bounds.center())
+    if let Some(bounds) = element.bounds
+        && is_bare
+        && element.role.is_control()
     {
-        let _ = write!(line, " @{:.0},{:.0}", at.x, at.y);
+        let at = bounds.center();
+        line += &format!(" @{:.0},{:.0}", at.x, at.y);
     }
     element.states.iter().fold(line, |line, state| line + " " + state.as_str())
 }
@@ -130,10 +132,13 @@ fn status(lines: &mut Vec<String>, status: &Status) {
         "Deskhand {version}: {switch}, supervisor {supervisor}, stop key {}",
         printable(&status.stop_hotkey)
     ));
-    lines.extend(status.permissions.iter().map(|permission| match permission.granted {
-        true => format!("{}: ok", permission.name),
-        false => format!("{}: missing. {}", permission.name, permission.remedy),
-    }));
+    for permission in &status.permissions {
+        if permission.granted {
+            lines.push(format!("{}: ok", permission.name));
+        } else {
+            lines.push(format!("{}: missing. {}", permission.name, permission.remedy));
+        }
+    }
     lines.push(format!("read: {}\ncontrol: {}", rules(&status.read_grants), rules(&status.control_grants)));
     lines.push(format!(
         "allow_clipboard: {}, confirm_every_action: {}",

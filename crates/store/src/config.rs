@@ -13,7 +13,7 @@ use toml_edit::{Document, TableLike};
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The file's text. An absent file is an empty one.
-pub(super) fn read(path: &Path) -> Result<String> {
+pub fn read(path: &Path) -> Result<String> {
     match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         Ok(meta) if !meta.is_file() => Err(broken(path, None, "It is not a regular file")),
@@ -22,7 +22,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
     }
 }
 
-pub(super) fn parse(path: &Path, text: &str) -> Result<Settings> {
+pub fn parse(path: &Path, text: &str) -> Result<Settings> {
     let line = |span: Option<Range<usize>>| Some(text.get(..span?.start)?.matches('\n').count() + 1);
     let settings: Settings = toml_edit::de::from_str(text).map_err(|error| {
         broken(path, line(error.span()), &explain(text, error.span().unwrap_or_default(), error.message()))
@@ -75,7 +75,7 @@ fn explain(text: &str, span: Range<usize>, message: &str) -> String {
 }
 
 /// The spelling that a table uses for a snake_case key: that, or camelCase.
-pub(super) fn spelling(table: &dyn TableLike, key: &str) -> String {
+pub fn spelling(table: &dyn TableLike, key: &str) -> String {
     let bare = key.replace('_', "");
     table
         .iter()

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use crate::policy::typed_rules;
 
 /// `known` is the app that a typed name was found to mean.
-pub(super) fn apply(before: &Settings, change: &Edit, known: Option<&App>) -> Result<Settings> {
+pub fn apply(before: &Settings, change: &Edit, known: Option<&App>) -> Result<Settings> {
     let mut after = before.clone();
     match change {
         Edit::Grant { app: typed, control } => {
@@ -97,8 +97,13 @@ fn set_access(settings: &mut Settings, rules: &[Rule], access: Access, old_read:
 
 fn set_rule(settings: &mut Settings, key: &str, rule: &Rule, listed: bool) -> Result<()> {
     let changed = |current: &[Rule]| -> Vec<Rule> {
-        let kept = current.iter().filter(|own| listed || *own != rule);
-        kept.chain((listed && !current.contains(rule)).then_some(rule)).cloned().collect()
+        let mut rules = current.to_vec();
+        if !listed {
+            rules.retain(|own| own != rule);
+        } else if !rules.contains(rule) {
+            rules.push(rule.clone());
+        }
+        rules
     };
     let (read, control) = (settings.read_rules().to_vec(), settings.control_rules().to_vec());
     match key {

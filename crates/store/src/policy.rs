@@ -6,6 +6,8 @@ use deskhand_protocol::keys::Chord;
 use deskhand_protocol::settings::{Rule, Settings};
 use deskhand_protocol::{Access, App, Error};
 
+use crate::widening;
+
 /// A grant to one client, for as long as it lives.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grant {
@@ -25,9 +27,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(file: Settings, held: Option<(Settings, Vec<String>)>, unsaved: Option<Error>) -> Self {
-        let (accepted, waiting) = held.unzip();
-        Self { file, accepted, waiting: waiting.unwrap_or_default(), unsaved }
+    /// `accepted` is given while the file is held.
+    pub fn new(file: Settings, accepted: Option<Settings>, unsaved: Option<Error>) -> Self {
+        let waiting = accepted.as_ref().map(|accepted| widening::list(accepted, &file)).unwrap_or_default();
+        Self { file, accepted, waiting, unsaved }
     }
 
     fn layers(&self) -> impl Iterator<Item = &Settings> {

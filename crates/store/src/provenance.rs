@@ -33,6 +33,9 @@ impl Provenance {
     /// A file is not trusted if the person can write it, it changed in a driven period, and they have not vouched for
     /// it since. The same goes for each link on the way to it. The absence of a file is judged by its folder.
     pub fn is_trusted(&self, path: &Path) -> bool {
+        if !self.record.driven.ever() {
+            return true;
+        }
         let vouched = self.record.trusted.iter().filter(|(trusted, _)| path.starts_with(trusted));
         let vouched_at = vouched.map(|(_, at)| *at).max();
         let mut changes = changes_to(path);
@@ -57,9 +60,18 @@ impl Provenance {
         trusted
     }
 
-    /// Whether any file can be untrusted at all.
-    pub fn has_suspects(&self) -> bool {
-        self.record.driven.ever()
+    /// Whether a folder holds a file that is not trusted. What its links lead to is not looked at.
+    pub fn has_untrusted_file(&self, folder: &Path) -> bool {
+        if !self.record.driven.ever() || changes_to(folder).is_empty() {
+            return false;
+        }
+        let was_replaced =
+            folder.to_str().and_then(|name| self.record.folders.get(name)?.replaced_at).is_some();
+        let is_suspect = |entry: &fs::DirEntry| {
+            was_replaced || entry.metadata().is_ok_and(|found| self.record.driven.covers(change_time(&found)))
+        };
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(is_suspect).any(|entry| !self.is_trusted(&entry.path()))
     }
 
     /// Differs after the person has vouched for a file.

@@ -21,7 +21,7 @@ use crate::provenance::{self, Provenance};
 use crate::record::{Accepted, ConfigFile, Limit, Record};
 use crate::shields::{Shield, Shields};
 use crate::timing::TEND_INTERVAL;
-use crate::{config, edit, files, rewrite, widening};
+use crate::{config, edit, files, rewrite};
 
 static OF_SERVICE: OnceLock<Store> = OnceLock::new();
 
@@ -117,9 +117,9 @@ impl Store {
             file.map(|file| (file, accepted))
         });
         let (file, accepted) = judged?;
-        let waiting = widening::list(&accepted.settings, &file);
+        let held = if accepted.held { Some(accepted.settings) } else { None };
         // Input is refused while the record cannot be saved, so reading may go on without it.
-        Ok(Policy::new(file, accepted.held.then_some((accepted.settings, waiting)), saved.in_state().err()))
+        Ok(Policy::new(file, held, saved.in_state().err()))
     }
 
     /// Brings the record up to date with the settings that were just read, the watched folders and the driven apps.
@@ -188,6 +188,9 @@ impl Store {
 
     /// Remembers that the person has lowered an app's access, for clients that connect again after a restart.
     pub fn limit(&self, app: &App, access: Access) {
+        if access == Access::Control {
+            return;
+        }
         // The app may be running under another pid by then.
         let limit = Limit { app: App { pid: None, ..app.clone() }, access, at: SystemTime::now() };
         if self.0.copies.update(|record| record.add_limit(limit)).1.anywhere().is_err() {

@@ -4,7 +4,7 @@ use deskhand_protocol::settings::{Rule, Settings};
 use deskhand_protocol::text::quote;
 
 /// A line for each way in which `new` allows more than `old`.
-pub(super) fn list(old: &Settings, new: &Settings) -> Vec<String> {
+pub fn list(old: &Settings, new: &Settings) -> Vec<String> {
     if old == new {
         return Vec::new();
     }

@@ -1,31 +1,21 @@
 //! The person's live view of every service that uses their config, private desktops' too. It outlasts restarts.
 
+mod update;
 mod worker;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use deskhand_protocol::person::{Approval, CallRecord, Command, Overview, Report};
-use deskhand_protocol::{Error, Result};
+use deskhand_protocol::Result;
+use deskhand_protocol::person::{CallRecord, Command, Report};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::{Paths, Person};
+use update::Sink;
+pub use update::Update;
 use worker::{Job, Worker};
-
-pub enum Update {
-    Call(CallRecord),
-    /// Follows each change and command. The overview is of this desktop if it has a service; the agents
-    /// and the approvals are those of all.
-    State(Box<Overview>, Vec<Approval>),
-    /// How a command of [`Feed::send`] ended.
-    Done(Command, Result<Report>),
-    /// No service answers. The feed keeps trying.
-    Offline(Error),
-}
-
-type Sink = Arc<dyn Fn(Update) + Send + Sync>;
 
 pub struct Feed {
     jobs: Sender<Job>,
@@ -57,7 +47,9 @@ impl Feed {
     }
 
     fn queue(&self, job: Job) {
-        let _ = self.jobs.send(job);
+        if self.jobs.send(job).is_err() {
+            tracing::debug!("the feed's thread has ended");
+        }
     }
 }
 

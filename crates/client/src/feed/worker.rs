@@ -4,21 +4,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use deskhand_protocol::person::{Command, Event, Report};
 use deskhand_protocol::{Error, Result};
 
-use super::{Sink, Update};
-use crate::connect::{Answer, Replace, connect, gone, greet};
+use super::update::{Sink, Update};
+use crate::connect::{Reception, Replace, connect, gone, greet};
 use crate::person::sockets;
+use crate::timing::{RESTART_GAP, SEARCH_INTERVAL};
 use crate::wire::{Introduction, Role};
 use crate::{Paths, Person};
-
-/// How often the folder of sockets is listed, to find a desktop that is new.
-const SEARCH: Duration = Duration::from_millis(500);
-/// A service that ends sooner than this after it was started is not started again at once.
-const RESTART_GAP: Duration = Duration::from_millis(100);
 
 pub enum Job {
     Send(Command),
@@ -42,14 +38,22 @@ pub struct Worker {
     /// This desktop's comes first.
     services: Vec<Service>,
     /// Sockets, each with its time of creation, whose services use another config.
-    foreign: HashSet<(PathBuf, Option<SystemTime>)>,
+    unrelated: HashSet<(PathBuf, Option<SystemTime>)>,
     /// Why this desktop has no service.
-    trouble: Option<Error>,
+    own_failure: Option<Error>,
 }
 
 impl Worker {
     pub fn new(paths: Paths, pictures: bool, jobs: Sender<Job>, sink: Sink) -> Self {
-        Self { paths, pictures, jobs, sink, services: Vec::new(), foreign: HashSet::new(), trouble: None }
+        Self {
+            paths,
+            pictures,
+            jobs,
+            sink,
+            services: Vec::new(),
+            unrelated: HashSet::new(),
+            own_failure: None,
+        }
     }
 
     pub fn run(mut self, queue: &Receiver<Job>) {
@@ -62,7 +66,7 @@ impl Worker {
                 (self.sink)(update);
             }
             changed = false;
-            for job in queue.recv_timeout(SEARCH).into_iter().chain(queue.try_iter()) {
+            for job in queue.recv_timeout(SEARCH_INTERVAL).into_iter().chain(queue.try_iter()) {
                 changed = true;
                 match job {
                     Job::Send(command) => {
@@ -87,7 +91,7 @@ impl Worker {
     fn start_own(&mut self, replacing: Replace) {
         let own = connect(Role::Person, replacing);
         self.search();
-        self.trouble = own.err();
+        self.own_failure = own.err();
     }
 
     /// Follows each service that is new, and returns whether there was one.
@@ -95,15 +99,18 @@ impl Worker {
         let (sockets, before) = (sockets(&self.paths), self.services.len());
         for socket in &sockets {
             let identity = (socket.clone(), socket.metadata().and_then(|meta| meta.modified()).ok());
-            if self.foreign.contains(&identity) || self.services.iter().any(|known| known.socket == *socket) {
+            if self.unrelated.contains(&identity) || self.services.iter().any(|known| known.socket == *socket)
+            {
                 continue;
             }
             match self.greet(socket) {
-                Ok(Answer::Accepted(link)) if self.subscribe(socket).is_some() => {
+                Ok(Reception::Accepted(link)) if self.subscribe(socket).is_some() => {
                     let person = Person(link.into());
                     self.services.push(Service { socket: socket.clone(), person, waiting: Vec::new() });
                 }
-                Ok(Answer::Refused(_)) => _ = self.foreign.insert(identity),
+                Ok(Reception::Refused(_)) => {
+                    self.unrelated.insert(identity);
+                }
                 _ => {}
             }
         }
@@ -111,13 +118,13 @@ impl Worker {
         self.services.len() > before
     }
 
-    fn greet(&self, socket: &Path) -> Result<Answer> {
+    fn greet(&self, socket: &Path) -> Result<Reception> {
         let files = Some((self.paths.config_file.clone(), self.paths.state_dir.clone()));
         greet(socket, &Introduction::new(Role::Person, files), false)
     }
 
     fn reach(&self, socket: &Path) -> Option<Person> {
-        let Ok(Answer::Accepted(link)) = self.greet(socket) else { return None };
+        let Ok(Reception::Accepted(link)) = self.greet(socket) else { return None };
         Some(Person(link.into()))
     }
 
@@ -132,7 +139,9 @@ impl Worker {
                     Event::Changed => {}
                 }
             }
-            let _ = jobs.send(Job::Lost(socket));
+            if jobs.send(Job::Lost(socket)).is_err() {
+                tracing::debug!("a service ended after the feed did");
+            }
         });
         Some(())
     }
@@ -162,7 +171,7 @@ impl Worker {
             // A connection closes when an answer is late.
             self.greet_again();
         }
-        let mut overview = first.ok_or_else(|| failure.or(self.trouble.clone()).unwrap_or_else(gone))?;
+        let mut overview = first.ok_or_else(|| failure.or(self.own_failure.clone()).unwrap_or_else(gone))?;
         overview.agents = agents;
         Ok(Update::State(overview, all))
     }

@@ -5,10 +5,12 @@ use std::path::{self, Path, PathBuf};
 use deskhand_client::{Paths, Person};
 use deskhand_protocol::person::{self, Answer, Approval, Edit, Report};
 use deskhand_protocol::text::{self, quote};
-use deskhand_protocol::{Error, Result};
+use deskhand_protocol::{Access, App, Error, Result};
 use serde_json::json;
 
-use super::{app_name, output, print};
+use crate::arguments::app_name;
+use crate::backend;
+use crate::output::{self, print};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -73,21 +75,9 @@ Examples:
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Grant { app, read_only } => {
-                edit(Edit::Grant { app: app.clone(), control: !read_only })?;
-                print(&format!(
-                    "Agents may see {}{}.",
-                    if read_only { "" } else { "and operate " },
-                    quote(&app)
-                ))
-            }
-            Self::Revoke { app } => print(&match edit(Edit::Revoke { app: app.clone() })? {
-                true => format!("Revoked {}.", quote(&app)),
-                false => format!(
-                    "No grant names {}, so nothing changed. `deskhand status` lists them.",
-                    quote(&app)
-                ),
-            }),
+            Self::Grant { app, read_only: true } => grant(&app, Access::Read),
+            Self::Grant { app, read_only: false } => grant(&app, Access::Control),
+            Self::Revoke { app } => revoke(&app),
             Self::Stop => {
                 Person::stop_all().and_then(|()| print("Every agent is stopped, until `deskhand resume`."))
             }
@@ -108,30 +98,75 @@ impl Command {
 }
 
 /// Starts this desktop's service, if there is a desktop.
-fn start_service() {
-    let _ = Person::connect();
+fn start_service() -> Option<Person> {
+    Person::connect().inspect_err(|error| tracing::debug!(code = ?error.code, "no service was started")).ok()
 }
 
-/// A running service knows which app a name means, and holds the grants of single clients.
-/// Returns whether anything changed.
-fn edit(change: Edit) -> Result<bool> {
-    if !matches!(change, Edit::Grant { control: true, .. }) {
-        // Taking access away must also find the rules that name the app in another way.
-        start_service();
+fn grant(app: &str, access: Access) -> Result<()> {
+    let known = known_apps();
+    edit(&Edit::Grant { app: app.into(), control: access == Access::Control }, app, access)?;
+    if access == Access::Control {
+        print(&format!("Agents may see and operate {}. {}", quote(app), text::CONTROL_REACHES_FILES))?;
+    } else {
+        print(&format!("Agents may see {}.", quote(app)))?;
     }
-    let mut services = Person::all_sharing(Paths::from_env()?);
-    if services.is_empty() {
-        return Paths::from_env()?.store().edit(&change);
+    match known {
+        Some(known) if !known.iter().any(|each| each.answers_to(app)) => print(&unknown_app(app, &known)),
+        _ => Ok(()),
     }
-    if matches!(change, Edit::Grant { control: true, .. }) {
+}
+
+/// The running and the installed apps. Without a desktop there are only the installed ones.
+fn known_apps() -> Option<Vec<App>> {
+    match start_service().map(|service| service.send(person::Command::Overview)) {
+        Some(Ok(Report::Overview(overview))) => {
+            Some(overview.apps.into_iter().map(|entry| entry.app).collect())
+        }
+        _ => backend::installed_apps(),
+    }
+}
+
+/// The grant stands all the same: the app may be one that has no launcher, and is not running yet.
+fn unknown_app(typed: &str, known: &[App]) -> String {
+    let names = known.iter().flat_map(|app| app.names().chain(app.bundle_id.as_deref()));
+    let guess = text::nearest(typed, names).map(|name| format!(" Did you mean {}?", quote(name)));
+    format!(
+        "But no such app is known: none that is running or installed has this name.{} The grant is for any app that \
+         takes the name. To undo it, run `deskhand revoke {}`.",
+        guess.unwrap_or_default(),
+        quote(typed)
+    )
+}
+
+fn revoke(app: &str) -> Result<()> {
+    // A service also finds the rules that name the app in another way.
+    start_service();
+    if edit(&Edit::Revoke { app: app.into() }, app, Access::None)? {
+        print(&format!("Revoked {}.", quote(app)))
+    } else {
+        print(&format!("No grant names {}, so nothing changed. `deskhand status` lists them.", quote(app)))
+    }
+}
+
+/// Gives the app that the person typed this access. A running service knows which app a name means, and holds the
+/// grants of single clients. Returns whether anything changed.
+fn edit(change: &Edit, typed: &str, access: Access) -> Result<bool> {
+    let paths = Paths::from_env()?;
+    let mut services = Person::all_sharing(paths.clone());
+    if access == Access::Control {
         services.truncate(1);
+    }
+    if services.is_empty() {
+        let store = paths.store();
+        store.limit(&App::as_typed(typed), access);
+        return store.edit(change);
     }
     services.iter().try_fold(false, |changed, service| {
         Ok(service.send(person::Command::Edit(change.clone()))? == Report::Done || changed)
     })
 }
 
-/// Each service of this user, with what waits there.
+/// Each service of the person, with what waits there.
 fn pending() -> Vec<(Person, Vec<Approval>)> {
     // A widened config waits across restarts, so this desktop's service is asked even if it must be started.
     start_service();

@@ -9,10 +9,18 @@ fn kind(schema: &Value) -> &str {
     schema["type"].as_str().unwrap_or_default()
 }
 
+/// A name as the tools spell it, where that differs from its spelling with hyphens.
+pub fn underscored(name: &String) -> Option<&String> {
+    if name.contains('_') { Some(name) } else { None }
+}
+
 pub fn flag(field: &Field) -> Arg {
     let (name, long) = (&field.name, field.name.replace('_', "-"));
-    let alias = (*name != long).then_some(name);
-    let flag = Arg::new(name).long(long).aliases(alias).help(&field.description).required(field.required);
+    let flag = Arg::new(name)
+        .long(long)
+        .aliases(underscored(name))
+        .help(&field.description)
+        .required(field.required);
     let flag = flag.allow_negative_numbers(true).value_name(name.to_uppercase());
     match (kind(&field.schema), field.schema["enum"].as_array()) {
         (_, Some(words)) => {

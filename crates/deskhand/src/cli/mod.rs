@@ -2,7 +2,6 @@
 
 mod control;
 mod flags;
-mod output;
 mod tools;
 
 use std::env;
@@ -12,9 +11,8 @@ use clap::{ArgMatches, FromArgMatches, Subcommand};
 use deskhand_protocol::text::printable;
 use deskhand_protocol::{Delivery, Error, Reply, Result};
 
-pub use output::print;
-
-use crate::{demo, desktop, mcp, person, selftest, service, trial};
+pub use crate::output::print;
+use crate::{demo, desktop, mcp, output, person, selftest, service, trial};
 
 const EXAMPLES: &str = "Examples:
   deskhand grant mousepad
@@ -136,9 +134,4 @@ fn section<'a>(title: &str, commands: impl IntoIterator<Item = &'a clap::Command
         format!("  {:<16}{}\n", command.get_name(), about.split(['.', ':', ';']).next().unwrap_or_default())
     };
     format!("{title}:\n{}\n", commands.into_iter().filter(|c| !c.is_hide_set()).map(line).collect::<String>())
-}
-
-/// An app's name or bundle id, as the person typed it.
-pub fn app_name(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("name an app")
 }

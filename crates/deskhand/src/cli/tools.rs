@@ -13,7 +13,8 @@ use deskhand_protocol::{Error, Reply, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{flags, output};
+use super::flags;
+use crate::output;
 
 /// Each is the flags of one call.
 const EXAMPLES: &[(&str, &str)] = &[
@@ -66,7 +67,7 @@ fn command(spec: &Spec) -> Command {
         .help("Print the reply as JSON, an error too.");
     let out = Arg::new("out").long("out").value_name("FILE").value_parser(value_parser!(PathBuf));
     Command::new(&name)
-        .aliases((name != spec.name).then_some(&spec.name))
+        .aliases(flags::underscored(&spec.name))
         .about(&spec.description)
         .after_help(
             example.map(|(_, flags)| format!("Example:\n  deskhand {name} {flags}")).unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! The two processes behind a private desktop. The one that the user started only passes signals on. Its
+//! The two processes behind a private desktop. The one that the person started only passes signals on. Its
 //! child, the keeper, runs the servers and the command. Whichever is killed, the other clears up.
 
 use std::ffi::OsStr;
@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use deskhand_client::{Paths, binary};
+use deskhand_client::{DesktopId, Paths, binary};
 use deskhand_protocol::{Error, Result};
 use rustix::process::{Pid, Signal, getpgrp, getppid, set_parent_process_death_signal, setpgid};
 
-use super::processes::Family;
-use super::{Options, servers};
+use super::options::Options;
+use super::processes::Descendants;
+use super::servers;
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let ended = match &options.keep {
@@ -28,7 +29,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 
 /// A desktop's processes and files, which go when this is dropped.
 struct Desktop {
-    family: Family,
+    descendants: Descendants,
     /// Its `XDG_RUNTIME_DIR`.
     folder: PathBuf,
     outside: Paths,
@@ -36,20 +37,24 @@ struct Desktop {
 
 impl Desktop {
     fn new(folder: PathBuf) -> io::Result<Self> {
-        Ok(Self { family: Family::adopt()?, folder, outside: Paths::from_env().map_err(io::Error::other)? })
+        Ok(Self {
+            descendants: Descendants::adopt()?,
+            folder,
+            outside: Paths::from_env().map_err(io::Error::other)?,
+        })
     }
 
     /// Lets the person's `approvals`, `watch` and `panel` find this desktop's service from outside.
     fn link(&self, display: &str) -> io::Result<()> {
-        let socket = |folder: &Path| Paths::display_socket(folder, display).map_err(io::Error::other);
+        let id = DesktopId::of_display(display).map_err(io::Error::other)?;
         let inside = Paths { runtime_dir: self.folder.join("deskhand"), ..self.outside.clone() };
         for paths in [&inside, &self.outside] {
             paths.create_runtime_dir().map_err(io::Error::other)?;
         }
-        let link = socket(&self.outside.runtime_dir)?;
+        let link = id.socket_in(&self.outside.runtime_dir);
         // The display's number was free, so whatever has this name is left over.
-        let _ = fs::remove_file(&link);
-        symlink(socket(&inside.runtime_dir)?, link)
+        log_leftover(fs::remove_file(&link));
+        symlink(id.socket_in(&inside.runtime_dir), link)
     }
 }
 
@@ -58,11 +63,19 @@ impl Drop for Desktop {
         // The link goes first: once the X server has ended, another desktop may take its number.
         for entry in fs::read_dir(&self.outside.runtime_dir).into_iter().flatten().flatten() {
             if fs::read_link(entry.path()).is_ok_and(|target| target.starts_with(&self.folder)) {
-                let _ = fs::remove_file(entry.path());
+                log_leftover(fs::remove_file(entry.path()));
             }
         }
-        self.family.end();
-        let _ = fs::remove_dir_all(&self.folder);
+        self.descendants.end();
+        log_leftover(fs::remove_dir_all(&self.folder));
+    }
+}
+
+fn log_leftover(removal: io::Result<()>) {
+    if let Err(error) = removal
+        && error.kind() != ErrorKind::NotFound
+    {
+        tracing::debug!(%error, "a private desktop's file was not removed");
     }
 }
 
@@ -79,25 +92,27 @@ fn start_keeper(options: &Options) -> io::Result<u8> {
     let mut keeper = Command::new(binary());
     keeper.args(["desktop", "--size", &size, "--parent", &std::process::id().to_string()]);
     keeper.arg("--keep").arg(folder.path()).arg("--").args(&options.command);
-    desktop.family.attend(&keeper.spawn()?, || false)
+    desktop.descendants.wait_for(&keeper.spawn()?, || false)
 }
 
 fn keep(options: &Options, folder: &Path) -> io::Result<u8> {
-    let users_group = getpgrp();
+    let callers_group = getpgrp();
     let mut desktop = Desktop::new(folder.into())?;
-    // This wakes `attend`, and is not passed on.
+    // This wakes `wait_for`, and is not passed on.
     set_parent_process_death_signal(Some(Signal::CHILD))?;
-    // Ctrl-C, and a signal to the user's whole group, must reach the command but not the servers.
+    // Ctrl-C, and a signal to the caller's whole group, must reach the command but not the servers.
     setpgid(None, None)?;
     let mut session = servers::start(folder, options.size)?;
     if !session.has_socket() {
-        desktop.family.end();
+        desktop.descendants.end();
         session = servers::start(folder, options.size)?;
     }
     desktop.link(&session.display)?;
     let (program, arguments) = options.command.split_first().ok_or(ErrorKind::InvalidInput)?;
-    match session.command(program).args(arguments).process_group(users_group.as_raw_pid()).spawn() {
-        Ok(command) => desktop.family.attend(&command, || Some(Pid::as_raw(getppid())) != options.parent),
+    match session.command(program).args(arguments).process_group(callers_group.as_raw_pid()).spawn() {
+        Ok(command) => {
+            desktop.descendants.wait_for(&command, || Some(Pid::as_raw(getppid())) != options.parent)
+        }
         Err(cause) => Ok(unrunnable(program, &cause)),
     }
 }

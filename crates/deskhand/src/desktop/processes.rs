@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::process::Child;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{fs, io, thread};
 
 use rustix::io::Errno;
@@ -13,13 +13,12 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
-/// How long a process has between being asked to end and being killed.
-const GRACE: Duration = Duration::from_secs(2);
+use crate::timing::{EXIT_DEADLINE, PROCESS_POLL};
 
-pub struct Family(SignalsInfo<WithRawSiginfo>);
+pub struct Descendants(SignalsInfo<WithRawSiginfo>);
 
-impl Family {
-    /// From now on, orphaned descendants become this process's children, and signals wait for `attend`.
+impl Descendants {
+    /// From now on, orphaned descendants become this process's children, and signals wait for `wait_for`.
     pub fn adopt() -> io::Result<Self> {
         set_child_subreaper(Some(getpid()))?;
         // A signal that is ignored, as under `nohup`, is inherited as ignored only while nobody catches it.
@@ -30,7 +29,7 @@ impl Family {
     }
 
     /// Passes signals on to the child until it ends, and returns its status as a shell would.
-    pub fn attend(&mut self, child: &Child, abandoned: impl Fn() -> bool) -> io::Result<u8> {
+    pub fn wait_for(&mut self, child: &Child, abandoned: impl Fn() -> bool) -> io::Result<u8> {
         let child = Pid::from_child(child);
         while !abandoned() {
             while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
@@ -45,7 +44,7 @@ impl Family {
                     && signal != Signal::CHILD
                     && !typed
                 {
-                    let _ = kill_process(child, signal);
+                    send(child, signal);
                 }
             }
         }
@@ -57,21 +56,29 @@ impl Family {
     pub fn end(&self) {
         let began = Instant::now();
         let mut asked = HashSet::new();
-        while began.elapsed() < GRACE * 3 {
+        while began.elapsed() < EXIT_DEADLINE * 3 {
             match wait(WaitOptions::NOHANG) {
                 Err(Errno::CHILD) => return,
                 Ok(Some(_)) => continue,
                 _ => {}
             }
             for child in children() {
-                if began.elapsed() > GRACE {
-                    let _ = kill_process(child, Signal::KILL);
+                if began.elapsed() > EXIT_DEADLINE {
+                    send(child, Signal::KILL);
                 } else if asked.insert(child) {
-                    let _ = kill_process(child, Signal::TERM).and(kill_process(child, Signal::CONT));
+                    send(child, Signal::TERM);
+                    // A stopped process takes the signal only once it runs again.
+                    send(child, Signal::CONT);
                 }
             }
-            thread::sleep(Duration::from_millis(10));
+            thread::sleep(PROCESS_POLL);
         }
+    }
+}
+
+fn send(child: Pid, signal: Signal) {
+    if let Err(error) = kill_process(child, signal) {
+        tracing::debug!(%error, ?signal, "a child was not signalled");
     }
 }
 
@@ -91,7 +98,7 @@ fn children() -> Vec<Pid> {
         let stat = fs::read(entry.path().join("stat")).ok()?;
         // The name comes in brackets and may hold anything; the state and the parent follow it.
         let parent = stat.rsplit(|byte| *byte == b')').next()?.split(|byte| *byte == b' ').nth(2)?;
-        (parent == own.as_bytes()).then_some(pid)
+        if parent == own.as_bytes() { Some(pid) } else { None }
     };
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
 }

@@ -7,11 +7,13 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{env, thread};
 
 use deskhand_protocol::Size;
 use deskhand_protocol::text::excerpt;
+
+use crate::timing::{PROCESS_POLL, SERVER_START_DEADLINE};
 
 const A11Y_LAUNCHER: &str = "at-spi-bus-launcher";
 
@@ -41,20 +43,20 @@ const SET: [(&str, &str); 9] = [
 ];
 
 /// What would lead back to the person's own session, or turn accessibility off.
-const UNSET: [&str; 10] = [
+const UNSET: [&str; 12] = [
     "AT_SPI_BUS_ADDRESS",
     "GTK_A11Y",
     "GTK_IM_MODULE",
+    "IBUS_ADDRESS",
     "NO_AT_BRIDGE",
     "QT_IM_MODULE",
     "SESSION_MANAGER",
     "WAYLAND_DISPLAY",
     "WAYLAND_SOCKET",
     "XDG_CURRENT_DESKTOP",
+    "XDG_SESSION_ID",
     "XMODIFIERS",
 ];
-
-const START_TIME: Duration = Duration::from_secs(30);
 
 pub struct Session {
     pub display: String,
@@ -156,12 +158,12 @@ impl Session {
         let mut ask = self.command("dbus-send");
         ask.args(["--session", "--print-reply", "--dest=org.freedesktop.DBus", "/"]);
         ask.args(["org.freedesktop.DBus.GetNameOwner", "string:org.a11y.Bus"]);
-        let deadline = Instant::now() + START_TIME;
+        let deadline = Instant::now() + SERVER_START_DEADLINE;
         while !ask.output()?.status.success() {
             if Instant::now() > deadline {
                 return Err(self.failure(A11Y_LAUNCHER.as_ref()));
             }
-            thread::sleep(Duration::from_millis(5));
+            thread::sleep(PROCESS_POLL);
         }
         Ok(())
     }
@@ -174,7 +176,7 @@ impl Session {
     /// Starts a server, and returns the line by which it says that it is ready.
     fn first_line(&self, mut server: Command) -> io::Result<String> {
         let (output, theirs) = UnixStream::pair()?;
-        output.set_read_timeout(Some(START_TIME))?;
+        output.set_read_timeout(Some(SERVER_START_DEADLINE))?;
         self.spawn(&mut server, OwnedFd::from(theirs).into())?;
         let program = server.get_program().to_owned();
         drop(server);

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use super::{
-    Context, Direction, click, computer, drag, holding, hover, keypress, never_held, read, screenshot,
-    tagged, type_text, wait,
+use super::context::Context;
+use super::steps::{
+    Direction, click, computer, drag, holding, hover, keypress, never_held, read, screenshot, tagged,
+    type_text, wait,
 };
 
 const PIXELS_PER_NOTCH: f64 = 100.0;

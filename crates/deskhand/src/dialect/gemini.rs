@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use super::{
-    Context, Direction, click, computer, drag, hover, keypress, never_held, read, screenshot, tagged,
-    type_text, unconfirmed, wait,
+use super::context::Context;
+use super::steps::{
+    Direction, click, computer, drag, hover, keypress, never_held, read, screenshot, tagged, type_text,
+    unconfirmed, wait,
 };
 
 /// Coordinates count thousandths of the image.
@@ -181,7 +182,7 @@ impl Scroll {
         let size = context.size()?;
         let side =
             if matches!(self.direction, Direction::Up | Direction::Down) { size.height } else { size.width };
-        let on_grid = self.magnitude.or(earlier.then_some(800.0));
+        let on_grid = if earlier { self.magnitude.or(Some(800.0)) } else { self.magnitude };
         let pixels = self.magnitude_in_pixels.or(on_grid.map(|n| (n * f64::from(side) / GRID).round()));
         let at = context.optional_pixel(self.x, self.y)?.or(context.middle).ok_or(Stale::Unbound)?;
         Ok(self.direction.scroll(at, pixels.unwrap_or(300.0)))
@@ -190,13 +191,18 @@ impl Scroll {
 
 impl Typing {
     fn steps(self, clears: bool, context: &Context) -> Result<Vec<Value>> {
-        let steps = [
-            context.optional_pixel(self.x, self.y)?.map(|at| click(at, "left", 1)),
-            self.clear_before_typing.unwrap_or(clears).then(|| keypress(["mod+a", "backspace"])),
-            Some(type_text(self.text)),
-            (self.press_enter == Some(true)).then(|| keypress(["enter"])),
-        ];
-        Ok(steps.into_iter().flatten().collect())
+        let mut steps = Vec::new();
+        if let Some(at) = context.optional_pixel(self.x, self.y)? {
+            steps.push(click(at, "left", 1));
+        }
+        if self.clear_before_typing.unwrap_or(clears) {
+            steps.push(keypress(["mod+a", "backspace"]));
+        }
+        steps.push(type_text(self.text));
+        if self.press_enter == Some(true) {
+            steps.push(keypress(["enter"]));
+        }
+        Ok(steps)
     }
 }
 

@@ -4,7 +4,7 @@ use deskhand_protocol::{Error, Point, Request, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
+use super::steps::{
     click, computer, drag, holding, hover, keypress, read, screenshot, type_text, unconfirmed, wait,
 };
 

@@ -1,9 +1,12 @@
 //! `deskhand mcp`: the tools as an MCP server on standard input and output.
 
 mod tools;
+mod transport;
 
+use std::convert::Infallible;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,15 +14,17 @@ use deskhand::dialect::Dialect;
 use deskhand::{Cancel, Session};
 use deskhand_protocol::{Error, Reply, Result, text};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock,
-    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-    ServerJsonRpcMessage,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::{IntoTransport, Transport};
+use rmcp::transport::IntoTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::sync::watch;
+
+use crate::timing::PROGRESS_INTERVAL;
+use transport::Watched;
 
 const INSTRUCTIONS: &str = "Deskhand shows and operates the desktop apps that the person has granted; other apps \
 are invisible, so ask for one with request_access. Look first, then act once on what you saw: each action returns \
@@ -33,7 +38,7 @@ Examples:
   deskhand desktop -- deskhand mcp --grant mousepad --dialect openai")]
 pub struct Options {
     /// Let this process alone read and control an app, by name or bundle id. May be repeated
-    #[arg(long, value_name = "APP", value_parser = crate::cli::app_name)]
+    #[arg(long, value_name = "APP", value_parser = crate::arguments::app_name)]
     grant: Vec<String>,
     /// Also give each result as JSON, in structuredContent. Some hosts then drop the text or the image
     #[arg(long)]
@@ -136,6 +141,7 @@ impl ServerHandler for Server {
         let mut call = tokio::task::spawn_blocking(move || session.call(&tool, arguments, &theirs));
         let finished = tokio::select! {
             finished = &mut call => finished,
+            never = report_progress(&context) => match never {},
             () = self.abandoned(&context, only_looks) => {
                 cancel.cancel();
                 call.await
@@ -146,31 +152,16 @@ impl ServerHandler for Server {
     }
 }
 
-/// Tells when the input ends. The SDK alone would let a dead host's typing go on for seconds.
-struct Watched<T> {
-    inner: T,
-    hang_up: watch::Sender<bool>,
-}
-
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
-    type Error = T::Error;
-
-    fn send(
-        &mut self,
-        item: ServerJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        self.inner.send(item)
-    }
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let message = self.inner.receive().await;
-        if message.is_none() {
-            self.hang_up.send_replace(true);
+/// Tells a host that asked for it how many seconds a call has run, so that it does not give up on a long wait or on a
+/// question to the person.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return std::future::pending().await };
+    let started = Instant::now();
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let progress = ProgressNotificationParam::new(token.clone(), started.elapsed().as_secs() as f64);
+        if context.peer.notify_progress(progress).await.is_err() {
+            tracing::debug!("the host was not told of a call's progress");
         }
-        message
-    }
-
-    async fn close(&mut self) -> Result<(), T::Error> {
-        self.inner.close().await
     }
 }

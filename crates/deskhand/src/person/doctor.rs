@@ -77,7 +77,7 @@ fn display() -> Result<String> {
     let (sender, outcome) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(x11rb::connect(None).map(drop)));
     let authority = var("XAUTHORITY").unwrap_or("~/.Xauthority, as XAUTHORITY is not set".into());
-    Err(Error::failed(match outcome.recv_timeout(deskhand_client::wire::PATIENCE) {
+    Err(Error::failed(match outcome.recv_timeout(deskhand_client::timing::SILENCE_DEADLINE) {
         Ok(Ok(())) => return Ok(format!("X display {name} accepts a connection.")),
         Ok(Err(SetupFailed(_) | SetupAuthenticate(_))) => format!(
             "X display {name} refused the connection: the X authority ({authority}) has no valid cookie for it. \

@@ -23,14 +23,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Register Deskhand as an MCP server of a client, keeping the rest of its configuration
-    #[command(after_help = "Examples:\n  deskhand setup claude\n  deskhand setup codex --print")]
-    Setup {
-        client: setup::Client,
-        /// Only show the entry; change nothing
-        #[arg(long)]
-        print: bool,
-    },
+    /// Register Deskhand as an MCP server of a host, keeping the rest of its configuration
+    Setup(setup::Options),
     /// Ask about one pending approval. The service starts this
     #[command(hide = true)]
     Prompt { id: String },
@@ -41,7 +35,7 @@ impl Command {
         match self {
             Self::Doctor { json } => return Ok(doctor::run(json)),
             Self::Watch => watch::run()?,
-            Self::Setup { client, print } => setup::run(client, print)?,
+            Self::Setup(options) => setup::run(&options)?,
             #[cfg(feature = "panel")]
             Self::Panel => deskhand_panel::panel()?,
             #[cfg(feature = "panel")]

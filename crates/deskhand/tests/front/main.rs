@@ -5,6 +5,7 @@ mod cli;
 mod debug_log;
 mod desktop;
 mod dialects;
+mod hosts;
 mod jobs;
 mod mcp;
 mod reference;

@@ -7,7 +7,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use deskhand_client::Paths;
+use deskhand_client::DesktopId;
 use deskhand_client::wire::{self, Hello, Welcome};
 use deskhand_testkit::{Desktop, Mcp, Signal, Spec, Value, freeze, is_running, json, signal, until};
 
@@ -15,7 +15,7 @@ use crate::{BINARY, desktop};
 
 fn socket(desktop: &Desktop) -> PathBuf {
     let folder = Path::new(&desktop.environment()["XDG_RUNTIME_DIR"]).join("deskhand");
-    Paths::display_socket(&folder, &desktop.environment()["DISPLAY"]).unwrap()
+    DesktopId::of_display(&desktop.environment()["DISPLAY"]).unwrap().socket_in(&folder)
 }
 
 fn started(desktop: &Desktop) -> u32 {

@@ -163,3 +163,44 @@ fn the_codex_entry_works_with_only_the_environment_that_it_lists() {
     assert_eq!(access(&agent, "Notes"), "control");
     agent.observe("Notes").element("button", "Save");
 }
+
+#[test]
+fn each_further_host_gets_the_entry_in_its_own_place() {
+    for (host, file, list) in [
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", "mcpServers"),
+        ("gajae", ".gjc/agent/mcp.json", "mcpServers"),
+        ("vscode", ".config/Code/User/mcp.json", "servers"),
+        ("windsurf", ".codeium/windsurf/mcp_config.json", "mcpServers"),
+        ("zed", ".config/zed/settings.json", "context_servers"),
+    ] {
+        let (home, path) = Home::with(file, r#"{"theme": "dark"}"#);
+        assert!(home.setup(&[host]).status.success());
+        let written: Value = serde_json::from_str(&read(&path)).expect("JSON");
+        assert_eq!(written["theme"], "dark");
+        assert_eq!(written[list]["deskhand"]["args"], json!(["mcp", "--reactivate"]), "{host}");
+        assert_eq!(written[list]["deskhand"]["timeout"] == 360_000, host == "gajae");
+    }
+}
+
+#[test]
+fn the_private_desktop_entry_works_in_a_wayland_session_and_stays_private() {
+    for (host, file) in [FILES[0], FILES[1]] {
+        let home = Home(TempDir::new().expect("a home"));
+        assert!(home.setup(&[host, "--private-desktop"]).status.success());
+        let path = home.0.path().join(file);
+        let written = read(&path);
+        let binary = fs::canonicalize(BINARY).expect("the binary");
+        fs::write(&path, written.replace(binary.to_str().expect("UTF-8"), "/moved/deskhand")).expect("write");
+        assert!(home.setup(&[host]).status.success());
+        assert_eq!(read(&path), written);
+
+        let entry = entry(host, &written);
+        let arguments: Vec<String> = serde_json::from_value(entry["args"].clone()).expect("words");
+        let mut command = Command::new(entry["command"].as_str().expect("a command"));
+        command.env_clear().env("HOME", home.0.path()).env("XDG_RUNTIME_DIR", home.0.path());
+        command.env("PATH", std::env::var_os("PATH").expect("a PATH")).env("WAYLAND_DISPLAY", "wayland-0");
+        let agent = Mcp::start(command.args(arguments).arg("--structured"));
+        agent.call("list_windows", json!({})).ok();
+        assert!(agent.close().success());
+    }
+}

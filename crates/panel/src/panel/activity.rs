@@ -8,8 +8,8 @@ use deskhand_protocol::person::{Agent, CallRecord};
 use deskhand_protocol::text::printable;
 use eframe::egui::{Align, Label, Layout, Role, Sense, Ui, vec2};
 
-use crate::look::{self, Icon, Tone, strong};
 use crate::picture::Picture;
+use crate::widgets::{self, Icon, Tone, strong};
 
 const CALLS_KEPT: usize = 200;
 const PICTURES_KEPT: usize = 30;
@@ -39,10 +39,10 @@ impl Activity {
     pub fn show(&mut self, ui: &mut Ui, agents: &[Agent]) {
         if agents.is_empty() && self.calls.is_empty() {
             let advice = "Connect one with: deskhand setup claude (or codex, cursor, gemini)";
-            return look::nothing(ui, Icon::Activity, "No agent is connected", advice);
+            return widgets::nothing(ui, Icon::Activity, "No agent is connected", advice);
         }
-        look::list(ui, "Connected agents", agents, agent);
-        look::list(ui, "Recent calls", &mut self.calls, |ui, call| call.show(ui));
+        widgets::list(ui, "Connected agents", agents, agent);
+        widgets::list(ui, "Recent calls", &mut self.calls, |ui, call| call.show(ui));
     }
 }
 
@@ -53,8 +53,8 @@ fn agent(ui: &mut Ui, agent: &Agent) {
         grants => format!("until it exits: {}", grants.join(", ")),
     };
     ui.horizontal(|ui| {
-        look::avatar(ui, &agent.name, 34.0);
-        look::two_lines(ui, strong(printable(&agent.name)), &(pid + &grants));
+        widgets::avatar(ui, &agent.name, 34.0);
+        widgets::two_lines(ui, strong(printable(&agent.name)), &(pid + &grants));
     });
 }
 
@@ -63,13 +63,15 @@ impl Call {
         let (tone, verdict) = verdict(&self.record);
         let head = |ui: &mut Ui| {
             self.thumbnail(ui);
-            look::two_lines(ui, strong(&self.record.summary), &details(&self.record));
+            widgets::two_lines(ui, strong(&self.record.summary), &details(&self.record));
         };
-        look::row(ui, 84.0, head, |ui| {
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| look::pill(ui, tone, verdict));
+        widgets::row(ui, 84.0, head, |ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| widgets::pill(ui, tone, verdict));
         });
-        if let Some(picture) = self.picture.as_ref().filter(|_| self.enlarged) {
-            ui.add(Label::new(look::caption(&self.record.summary)).wrap());
+        if self.enlarged
+            && let Some(picture) = &self.picture
+        {
+            ui.add(Label::new(widgets::caption(&self.record.summary)).wrap());
             picture.show(ui, 380.0, &[]);
         }
     }
@@ -77,15 +79,17 @@ impl Call {
     fn thumbnail(&mut self, ui: &mut Ui) {
         let sense = if self.record.picture.is_some() { Sense::click() } else { Sense::hover() };
         let (frame, response) = ui.allocate_exact_size(vec2(60.0, 38.0), sense);
-        ui.painter().rect_filled(frame, 6, look::palette(ui).well);
+        ui.painter().rect_filled(frame, 6, widgets::palette(ui).well);
         let Some(png) = &self.record.picture else {
-            return Icon::Activity.paint(ui.painter(), frame.center(), look::palette(ui).line);
+            return Icon::Activity.paint(ui.painter(), frame.center(), widgets::palette(ui).line);
         };
-        let wanted = self.enlarged || ui.is_rect_visible(frame);
-        self.picture =
-            wanted.then(|| self.picture.take().or_else(|| Picture::load(ui.ctx(), png, &[]))).flatten();
+        if !self.enlarged && !ui.is_rect_visible(frame) {
+            self.picture = None;
+        } else if self.picture.is_none() {
+            self.picture = Picture::load(ui.ctx(), png, &[]);
+        }
         self.picture.iter().for_each(|picture| picture.paint(ui, frame, &[]));
-        look::describe(
+        widgets::describe(
             ui,
             &response,
             Role::Button,

@@ -6,7 +6,7 @@ use deskhand_protocol::text::printable;
 use deskhand_protocol::{Access, App, AppEntry, fold};
 use eframe::egui::Ui;
 
-use crate::look::{self, Icon, Tone};
+use crate::widgets::{self, Icon, Tone};
 
 const LEVELS: [(Access, &str, Tone); 4] = [
     (Access::Denied, "Denied", Tone::Danger),
@@ -16,7 +16,7 @@ const LEVELS: [(Access, &str, Tone); 4] = [
 ];
 
 pub fn show(ui: &mut Ui, overview: &Overview, search: &mut String) -> Option<Edit> {
-    look::field(ui, "Search", "Search, or type the name of any app", search, f32::INFINITY);
+    widgets::field(ui, "Search", "Search, or type the name of any app", search, f32::INFINITY);
     let typed = search.trim();
     let wanted = fold(typed);
     let matches = |app: &App| {
@@ -44,7 +44,7 @@ pub fn show(ui: &mut Ui, overview: &Overview, search: &mut String) -> Option<Edi
     }
     let mut edit = None;
     for (heading, entries) in groups {
-        look::list(ui, heading, &entries, |ui, entry| {
+        widgets::list(ui, heading, &entries, |ui, entry| {
             edit = ui.push_id(&entry.app, |ui| row(ui, entry)).inner.or(edit.take());
         });
     }
@@ -75,23 +75,20 @@ fn by_rules(app: App, settings: &Settings) -> AppEntry {
 }
 
 fn row(ui: &mut Ui, entry: &AppEntry) -> Option<Edit> {
-    let colors = look::palette(ui);
+    let colors = widgets::palette(ui);
     let name = printable(&entry.app.name);
     let head = |ui: &mut Ui| {
-        look::avatar(ui, &entry.app.name, 34.0);
-        look::two_lines(ui, look::name(&entry.app.name), &look::identity(&entry.app));
+        widgets::avatar(ui, &entry.app.name, 34.0);
+        widgets::two_lines(ui, widgets::name(&entry.app.name), &widgets::identity(&entry.app));
     };
-    look::row(ui, 308.0, head, |ui| {
-        let access = look::segments(ui, &name, entry.access, &LEVELS);
-        let (icon, color, tip) = match entry.screenshots {
-            true => {
-                (Icon::Camera, colors.faint, "Agents that may read it get pictures. Click to exclude it.")
-            }
-            false => {
-                (Icon::NoCamera, colors.ink(Tone::Warning), "Excluded from screenshots. Click to allow them.")
-            }
+    widgets::row(ui, 308.0, head, |ui| {
+        let access = widgets::segments(ui, &name, entry.access, &LEVELS);
+        let (icon, color, tip) = if entry.screenshots {
+            (Icon::Camera, colors.faint, "Agents that may read it get pictures. Click to exclude it.")
+        } else {
+            (Icon::NoCamera, colors.ink(Tone::Warning), "Excluded from screenshots. Click to allow them.")
         };
-        let camera = look::icon_button(
+        let camera = widgets::icon_button(
             ui,
             icon,
             color,

@@ -12,7 +12,7 @@ use eframe::egui::{
 };
 use serde_json::{Value, json};
 
-use crate::look::{self, Icon, Tone, Typing, button};
+use crate::widgets::{self, Icon, Tone, Typing, button};
 
 pub struct Form {
     fields: Vec<Field>,
@@ -49,12 +49,12 @@ impl Form {
         let mut edit = None;
         for heading in ["Guards and limits", "Computer", "Rules"] {
             let fields = self.fields.iter().filter(|field| group(field) == heading);
-            look::list(ui, heading, fields, |ui, field| {
+            widgets::list(ui, heading, fields, |ui, field| {
                 let key = &field.name;
                 let entry = self.entries.entry(key.clone()).or_default();
                 let (value, default) = (settings.get(key), self.defaults.get(key));
                 edit = ui.push_id(key, |ui| entry.show(ui, field, &value, &default)).inner.or(edit.take());
-                entry.error.iter().for_each(|error| look::banner(ui, Tone::Danger, error));
+                entry.error.iter().for_each(|error| widgets::banner(ui, Tone::Danger, error));
             });
         }
         edit
@@ -80,7 +80,7 @@ impl Entry {
         let key = field.name.clone();
         let name = label(&field.name);
         let head =
-            |ui: &mut Ui| look::two_lines(ui, look::strong(&name), &field.description.replace('`', ""));
+            |ui: &mut Ui| widgets::two_lines(ui, widgets::strong(&name), &field.description.replace('`', ""));
         let value = match field.schema["type"].as_str() {
             Some("boolean") if default.is_null() => {
                 let choices = [
@@ -88,21 +88,22 @@ impl Entry {
                     (Some(false), "Off", Tone::Danger),
                     (Some(true), "On", Tone::Accent),
                 ];
-                look::row(ui, 202.0, head, |ui| look::segments(ui, &name, value.as_bool(), &choices))
+                widgets::row(ui, 202.0, head, |ui| widgets::segments(ui, &name, value.as_bool(), &choices))
                     .map(Value::from)
             }
             Some("boolean") => {
                 let on = value == true;
-                look::row(ui, 38.0, head, |ui| look::switch(ui, &name, on)).clicked().then_some(json!(!on))
+                let switch = widgets::row(ui, 38.0, head, |ui| widgets::switch(ui, &name, on));
+                if switch.clicked() { Some(json!(!on)) } else { None }
             }
             Some("array") => {
-                look::row(ui, 0.0, head, |_| ());
+                widgets::row(ui, 0.0, head, |_| ());
                 let rules: Vec<Rule> = serde_json::from_value(value.clone()).unwrap_or_default();
                 return self.rules(ui, &name, &rules).map(|(rule, listed)| Edit::Rule { key, rule, listed });
             }
             _ => {
                 let width = if value.is_string() { 202.0 } else { 84.0 };
-                look::row(ui, width, head, |ui| self.text(ui, &name, field, value, default))
+                widgets::row(ui, width, head, |ui| self.text(ui, &name, field, value, default))
             }
         };
         value.map(|value| Edit::Set { key, value })
@@ -122,17 +123,25 @@ impl Entry {
         };
         let shown = self.draft.clone().unwrap_or_else(|| plain(value));
         let mut text = shown.clone();
-        let typing = look::field(ui, name, &plain(default), &mut text, ui.available_width());
-        if typing == Typing::Cancelled || text != shown {
-            *self = Self { draft: (typing != Typing::Cancelled).then_some(text), ..Self::default() };
+        let typing = widgets::field(ui, name, &plain(default), &mut text, ui.available_width());
+        if typing == Typing::Cancelled {
+            *self = Self::default();
+        } else if text != shown {
+            *self = Self { draft: Some(text), ..Self::default() };
         }
-        let typed = self.draft.as_deref().filter(|_| typing != Typing::Open)?.trim();
+        if typing == Typing::Open {
+            return None;
+        }
+        let typed = self.draft.as_deref()?.trim();
         let parsed = match typed {
             "" => return Some(Value::Null),
             _ if value.is_string() => Some(json!(typed)),
             _ => serde_json::from_str(typed).ok().filter(|number| field.accepts(number)),
         };
-        self.error = parsed.is_none().then(|| format!("Not saved: it must be {}.", field.expects()));
+        self.error = match parsed {
+            Some(_) => None,
+            None => Some(format!("Not saved: it must be {}.", field.expects())),
+        };
         parsed
     }
 
@@ -150,7 +159,7 @@ impl Entry {
         }
         ui.horizontal(|ui| {
             let draft = self.draft.get_or_insert_default();
-            let entered = look::field(ui, name, "Add an app", draft, 230.0) == Typing::Entered;
+            let entered = widgets::field(ui, name, "Add an app", draft, 230.0) == Typing::Entered;
             let typed = draft.trim();
             if typed.is_empty() {
                 return;
@@ -168,7 +177,7 @@ impl Entry {
 
 /// A rule with a button that removes it. Returns whether that was pressed.
 fn chip(ui: &mut Ui, rule: &Rule, list: &str) -> bool {
-    let colors = look::palette(ui);
+    let colors = widgets::palette(ui);
     let words = match rule {
         Rule { name: Some(name), bundle_id: None, pid: None } => printable(name),
         _ => rule.to_string(),
@@ -182,6 +191,13 @@ fn chip(ui: &mut Ui, rule: &Rule, list: &str) -> bool {
     let mut ui = ui.new_child(UiBuilder::new().max_rect(inside).layout(Layout::left_to_right(Align::Center)));
     ui.spacing_mut().item_spacing.x = 3.0;
     ui.add(Label::new(galley));
-    look::icon_button(&mut ui, Icon::Cross, colors.faint, 22.0, &format!("Remove {words} from {list}"), None)
-        .clicked()
+    widgets::icon_button(
+        &mut ui,
+        Icon::Cross,
+        colors.faint,
+        22.0,
+        &format!("Remove {words} from {list}"),
+        None,
+    )
+    .clicked()
 }

@@ -4,6 +4,7 @@
 mod activity;
 mod apps;
 mod form;
+mod page;
 mod sidebar;
 mod system;
 
@@ -14,8 +15,9 @@ use deskhand_protocol::person::{Approval, Check, Command, Edit, Overview, Report
 use deskhand_protocol::{Error, Result, text};
 use eframe::egui::{CentralPanel, Context, Event, Frame, Margin, Panel, Ui, ViewportBuilder};
 
-use crate::look::{self, Icon, Tone};
-use crate::prompt::Asking;
+use crate::prompt::QuestionCard;
+use crate::widgets::{self, Icon, Tone};
+use page::Page;
 
 /// Shows the panel until the person closes it.
 pub fn panel() -> Result<()> {
@@ -23,42 +25,15 @@ pub fn panel() -> Result<()> {
         .with_title("Deskhand Panel")
         .with_inner_size([940.0, 660.0])
         .with_min_inner_size([800.0, 480.0]);
-    crate::open(viewport, |context| {
+    crate::window::open(viewport, |context| {
         let (context, (sender, updates)) = (context.clone(), mpsc::channel());
         let feed = Feed::start(true, move |update| {
-            let _ = sender.send(update);
-            context.request_repaint();
+            if sender.send(update).is_ok() {
+                context.request_repaint();
+            }
         })?;
         Ok(Window::new(feed, updates))
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Page {
-    Apps,
-    Activity,
-    Requests,
-    Settings,
-    System,
-}
-
-impl Page {
-    const ALL: [Self; 5] = [Self::Apps, Self::Activity, Self::Requests, Self::Settings, Self::System];
-
-    /// Its icon, its name and what it is for.
-    fn heading(self) -> (Icon, &'static str, &'static str) {
-        match self {
-            Self::Apps => (Icon::Apps, "Apps", "Agents see nothing but what you allow here."),
-            Self::Activity => {
-                (Icon::Activity, "Activity", "Who is connected, and what they did. Pictures are never saved.")
-            }
-            Self::Requests => (Icon::Request, "Requests", "No input is sent while a request waits for you."),
-            Self::Settings => {
-                (Icon::Settings, "Settings", "A change is saved at once, and binds every agent’s next call.")
-            }
-            Self::System => (Icon::Shield, "System", "What Deskhand needs from this computer."),
-        }
-    }
 }
 
 struct Window {
@@ -72,7 +47,7 @@ struct Window {
     failure: Option<Error>,
     waiting: Vec<Approval>,
     /// The first of those that wait, for as long as it is in view.
-    asking: Option<Asking>,
+    card: Option<QuestionCard>,
     checks: Vec<Check>,
     search: String,
     form: form::Form,
@@ -89,7 +64,7 @@ impl Window {
             offline: None,
             failure: None,
             waiting: Vec::new(),
-            asking: None,
+            card: None,
             checks: Vec::new(),
             search: String::new(),
             form: form::Form::new(),
@@ -115,17 +90,17 @@ impl Window {
 
     fn header(&self, ui: &mut Ui) {
         let (_, name, purpose) = self.page.heading();
-        look::two_lines(ui, look::title(name).size(22.0), purpose);
+        widgets::two_lines(ui, widgets::title(name).size(22.0), purpose);
         ui.add_space(4.0);
         let broken = self.overview.as_ref().and_then(|overview| overview.config_error.as_ref());
         for error in [self.offline.as_ref(), broken, self.failure.as_ref()].into_iter().flatten() {
-            look::banner(ui, Tone::Danger, &error.message);
+            widgets::banner(ui, Tone::Danger, &error.message);
         }
         let alerts = self.overview.as_ref().map_or(&[][..], |overview| &overview.alerts);
         for alert in alerts {
-            look::banner(ui, Tone::Danger, &text::alert(alert));
+            widgets::banner(ui, Tone::Danger, &text::alert(alert));
         }
-        if !alerts.is_empty() && ui.add(look::button("Dismiss").size(110.0, 32.0)).clicked() {
+        if !alerts.is_empty() && ui.add(widgets::button("Dismiss").size(110.0, 32.0)).clicked() {
             self.feed.send(Command::DismissAlerts);
         }
     }
@@ -147,16 +122,16 @@ impl Window {
     fn request(&mut self, ui: &mut Ui) -> Option<Command> {
         let Some(first) = self.waiting.first() else {
             let advice = "When an agent asks for an app, the question shows here and in a window of its own.";
-            look::nothing(ui, Icon::Request, "Nothing is waiting", advice);
+            widgets::nothing(ui, Icon::Request, "Nothing is waiting", advice);
             return None;
         };
-        self.asking.take_if(|asking| asking.approval.id != first.id);
-        let asking = self.asking.get_or_insert_with(|| Asking::new(ui.ctx(), first.clone()));
+        self.card.take_if(|card| card.approval.id != first.id);
+        let card = self.card.get_or_insert_with(|| QuestionCard::new(ui.ctx(), first.clone()));
         ui.set_max_width(crate::prompt::WIDTH);
         ui.add_space(8.0);
-        asking.question(ui);
+        card.question(ui);
         ui.add_space(4.0);
-        asking.answers(ui).map(|answer| Command::Answer { id: first.id.clone(), answer })
+        card.answers(ui).map(|answer| Command::Answer { id: first.id.clone(), answer })
     }
 }
 
@@ -169,16 +144,16 @@ impl eframe::App for Window {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let colors = look::palette(ui);
+        let colors = widgets::palette(ui);
         let before = self.page;
         let side = Panel::left("sidebar").exact_size(212.0).resizable(false);
-        let live = self.overview.as_deref().filter(|_| self.offline.is_none());
+        let live = if self.offline.is_none() { self.overview.as_deref() } else { None };
         let supervise = side
             .frame(Frame::new().fill(colors.sidebar).inner_margin(14))
             .show(ui, |ui| sidebar::show(ui, &mut self.page, live, self.waiting.len()))
             .inner;
         if self.page != before {
-            (self.failure, self.asking) = (None, None);
+            (self.failure, self.card) = (None, None);
         }
         if self.page != before || ui.input(|input| input.events.contains(&Event::WindowFocused(true))) {
             self.feed.refresh();
@@ -187,7 +162,7 @@ impl eframe::App for Window {
         let margin = |top, bottom| Margin { left: 30, right: 30, top, bottom };
         let page = CentralPanel::default().frame(Frame::new().fill(colors.window)).show(ui, |ui| {
             Frame::new().inner_margin(margin(24, 0)).show(ui, |ui| self.header(ui));
-            look::page(ui, self.page.heading().1, margin(4, 24), |ui| self.content(ui))
+            widgets::page(ui, self.page.heading().1, margin(4, 24), |ui| self.content(ui))
         });
         supervise.into_iter().chain(page.inner).for_each(|command| self.feed.send(command));
     }

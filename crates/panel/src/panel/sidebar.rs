@@ -5,16 +5,16 @@ use deskhand_protocol::person::{Command, Overview};
 use deskhand_protocol::text::printable;
 use eframe::egui::{Align2, FontId, Frame, Panel, Rect, Role, Sense, StrokeKind, Ui, Vec2, vec2};
 
-use super::Page;
-use crate::look::{self, Tone, button, caption, strong};
+use super::page::Page;
+use crate::widgets::{self, Tone, button, caption, strong};
 
 /// `overview` is absent while the service is out of reach.
 pub fn show(ui: &mut Ui, page: &mut Page, overview: Option<&Overview>, waiting: usize) -> Option<Command> {
     ui.add_space(10.0);
     ui.horizontal(|ui| {
         ui.add_space(4.0);
-        look::logo(ui, 28.0);
-        ui.label(look::title("Deskhand").size(17.0));
+        widgets::logo(ui, 28.0);
+        ui.label(widgets::title("Deskhand").size(17.0));
     });
     ui.add_space(8.0);
     ui.scope(|ui| {
@@ -26,11 +26,11 @@ pub fn show(ui: &mut Ui, page: &mut Page, overview: Option<&Overview>, waiting: 
         }
     });
     let foot = Panel::bottom("supervisor").frame(Frame::new()).resizable(false).show_separator_line(false);
-    foot.show(ui, |ui| look::card(ui, |ui| supervisor(ui, overview))).inner
+    foot.show(ui, |ui| widgets::card(ui, |ui| supervisor(ui, overview))).inner
 }
 
 fn entry(ui: &mut Ui, page: Page, current: bool, count: usize) -> bool {
-    let colors = look::palette(ui);
+    let colors = widgets::palette(ui);
     let (icon, name, _) = page.heading();
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 34.0), Sense::click());
     let painter = ui.painter();
@@ -46,9 +46,9 @@ fn entry(ui: &mut Ui, page: Page, current: bool, count: usize) -> bool {
     if count > 0 {
         let badge = Rect::from_center_size(rect.right_center() - vec2(19.0, 0.0), Vec2::splat(20.0));
         painter.circle_filled(badge.center(), 10.0, accent);
-        look::paint_centred(ui, badge, strong(count.to_string()).size(11.5), colors.window);
+        widgets::paint_centred(ui, badge, strong(count.to_string()).size(11.5), colors.window);
     }
-    look::describe(ui, &response, Role::Tab, name, None);
+    widgets::describe(ui, &response, Role::Tab, name, None);
     response.clicked()
 }
 
@@ -72,7 +72,7 @@ fn supervisor(ui: &mut Ui, overview: Option<&Overview>) -> Option<Command> {
     ui.spacing_mut().item_spacing = vec2(8.0, 6.0);
     ui.horizontal(|ui| {
         let (dot, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
-        ui.painter().circle_filled(dot.center(), 4.5, look::palette(ui).ink(tone));
+        ui.painter().circle_filled(dot.center(), 4.5, widgets::palette(ui).ink(tone));
         ui.label(strong(word));
     });
     ui.label(caption(remark).size(12.0));
@@ -85,5 +85,5 @@ fn supervisor(ui: &mut Ui, overview: Option<&Overview>) -> Option<Command> {
         ui.push_id(label, |ui| ui.add(button(label).filled(tone).size(ui.available_width(), 32.0))).inner;
     // Resume takes the place of Stop, and a hurried double click must not undo the stop.
     let again = pressed.double_clicked() || pressed.triple_clicked();
-    (pressed.clicked() && !(again && command == Command::Resume)).then_some(command)
+    if !pressed.clicked() || again && command == Command::Resume { None } else { Some(command) }
 }

@@ -1,6 +1,6 @@
 //! The window that the service opens for each approval.
 
-mod gate;
+mod arming;
 mod question;
 
 use std::thread;
@@ -13,8 +13,8 @@ use eframe::egui::{
     vec2,
 };
 
-use crate::look::{self, Tone};
-pub use question::Asking;
+use crate::widgets::{self, Tone};
+pub use question::QuestionCard;
 
 pub const WIDTH: f32 = 472.0;
 const MARGIN: i8 = 24;
@@ -43,8 +43,8 @@ pub fn prompt(id: &str) -> Result<()> {
         // Exit handlers are skipped: the main thread may be inside the graphics driver.
         signal_hook::low_level::exit(0);
     });
-    crate::open(viewport, |context| {
-        Ok(Prompt { asking: Asking::new(context, approval), person, failure: None })
+    crate::window::open(viewport, |context| {
+        Ok(Prompt { card: QuestionCard::new(context, approval), person, failure: None })
     })
 }
 
@@ -58,29 +58,29 @@ fn pending(person: &Person, id: &str) -> Option<Approval> {
 /// Lays the question out before the window opens, so that no button moves under the pointer afterwards.
 fn height(approval: &Approval) -> f32 {
     let context = Context::default();
-    look::install(&context);
-    let mut asking = Asking::new(&context, approval.clone());
+    widgets::install(&context);
+    let mut card = QuestionCard::new(&context, approval.clone());
     let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(WIDTH, 2.0 * TALLEST)));
     let mut height = 0.0;
     let input =
         RawInput { screen_rect, max_texture_side: Some(usize::from(u16::MAX)), ..RawInput::default() };
     let output = context.run_ui(input, |ui| {
-        height = ui.vertical(|ui| asking.question(ui)).response.rect.height()
-            + ui.vertical(|ui| asking.answers(ui)).response.rect.height();
+        height = ui.vertical(|ui| card.question(ui)).response.rect.height()
+            + ui.vertical(|ui| card.answers(ui)).response.rect.height();
     });
     output.drop_without_applying_deltas();
     (height + 3.0 * f32::from(MARGIN) - 4.0).ceil().min(TALLEST)
 }
 
 struct Prompt {
-    asking: Asking,
+    card: QuestionCard,
     person: Person,
     failure: Option<Error>,
 }
 
 impl Prompt {
     fn answer(&mut self, context: &Context, answer: Answer) {
-        match self.person.send(Command::Answer { id: self.asking.approval.id.clone(), answer }) {
+        match self.person.send(Command::Answer { id: self.card.approval.id.clone(), answer }) {
             Ok(_) => context.send_viewport_cmd(ViewportCommand::Close),
             Err(error) => self.failure = Some(error),
         }
@@ -90,20 +90,22 @@ impl Prompt {
 
 impl eframe::App for Prompt {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let plain = Frame::new().fill(look::palette(ui).window);
+        let plain = Frame::new().fill(widgets::palette(ui).window);
         let margin = |top, bottom| Margin { left: MARGIN, right: MARGIN, top, bottom };
         let answers = Panel::bottom("answers").resizable(false).show_separator_line(false);
         let answers = answers.frame(plain.inner_margin(margin(MARGIN - 4, MARGIN - 6)));
-        let answer = answers.show(ui, |ui| self.asking.answers(ui)).inner;
+        let answer = answers.show(ui, |ui| self.card.answers(ui)).inner;
         CentralPanel::default().frame(plain).show(ui, |ui| {
-            look::page(ui, "question", margin(MARGIN, 0), |ui| {
-                self.failure.iter().for_each(|error| look::banner(ui, Tone::Danger, &error.message));
-                self.asking.question(ui);
+            widgets::page(ui, "question", margin(MARGIN, 0), |ui| {
+                self.failure.iter().for_each(|error| widgets::banner(ui, Tone::Danger, &error.message));
+                self.card.question(ui);
             });
         });
         let closed = ui.input(|input| input.viewport().close_requested());
-        if let Some(answer) = answer.or(closed.then_some(Answer::No)) {
+        if let Some(answer) = answer {
             self.answer(ui.ctx(), answer);
+        } else if closed {
+            self.answer(ui.ctx(), Answer::No);
         }
     }
 }

@@ -7,25 +7,25 @@ use deskhand_protocol::text::{CONFIG_WAS_WIDENED, CONTROL_REACHES_FILES, excerpt
 use deskhand_protocol::{App, Point};
 use eframe::egui::{Align, Context, Key, Label, Layout, Response, RichText, Ui};
 
-use super::gate::Gate;
-use crate::look::{self, Tone, button, caption, strong};
+use super::arming::Arming;
 use crate::picture::Picture;
+use crate::widgets::{self, Tone, button, caption, strong};
 
 const CHORD: &str = if cfg!(target_os = "macos") { "Command+Return" } else { "Ctrl+Enter" };
 
-pub struct Asking {
+pub struct QuestionCard {
     pub approval: Approval,
     picture: Option<Picture>,
     deadline: Option<Instant>,
-    gate: Gate,
+    arming: Arming,
 }
 
-impl Asking {
+impl QuestionCard {
     pub fn new(context: &Context, approval: Approval) -> Self {
         let picture =
             approval.picture.as_deref().and_then(|png| Picture::load(context, png, points(&approval)));
         let deadline = approval.seconds_left.map(|seconds| Instant::now() + Duration::from_secs(seconds));
-        Self { approval, picture, deadline, gate: Gate::default() }
+        Self { approval, picture, deadline, arming: Arming::default() }
     }
 
     /// The warning comes before anything that an agent can make long.
@@ -37,7 +37,7 @@ impl Asking {
                 let (verb, means) =
                     if *control { ("control", "see it, click and type") } else { ("see", "see it") };
                 heading(ui, &format!("Let an agent {verb} this app?"), &format!("{agent} asks to {means}."));
-                look::card(ui, |ui| app_row(ui, app, &look::identity(app)));
+                widgets::card(ui, |ui| app_row(ui, app, &widgets::identity(app)));
                 let absent =
                     "No running or installed app has this name. A grant applies to any that takes it.";
                 warnings(ui, warning.as_deref());
@@ -52,28 +52,28 @@ impl Asking {
             Question::Action { app, window_title, steps, points, warning } => {
                 heading(ui, "Allow this action?", &format!("{agent} waits for you. Nothing has been sent."));
                 warnings(ui, warning.as_deref());
-                look::card(ui, |ui| {
+                widgets::card(ui, |ui| {
                     app_row(
                         ui,
                         app,
-                        &format!("{}\nWindow {}", look::identity(app), excerpt(window_title, 120)),
+                        &format!("{}\nWindow {}", widgets::identity(app), excerpt(window_title, 120)),
                     );
-                    look::divider(ui);
+                    widgets::divider(ui);
                     lines(ui, "steps", steps);
                     self.picture.iter().for_each(|picture| picture.show(ui, 260.0, points));
                 });
             }
             Question::Config { changes } => {
                 heading(ui, "Did you make this change?", CONFIG_WAS_WIDENED);
-                look::card(ui, |ui| lines(ui, "changes", changes));
+                widgets::card(ui, |ui| lines(ui, "changes", changes));
                 warnings(ui, ["An agent may have saved it through an editor. Allow it only if it was you."]);
             }
         }
     }
 
     pub fn answers(&mut self, ui: &mut Ui) -> Option<Answer> {
-        let (now, intent) = ui.input(|input| (input.time, self.gate.pass(input.time, &input.events)));
-        let wait = self.gate.wait(now);
+        let (now, intent) = ui.input(|input| (input.time, self.arming.pass(input.time, &input.events)));
+        let wait = self.arming.wait(now);
         if wait > 0.0 {
             ui.ctx().request_repaint_after_secs(wait as f32);
         }
@@ -87,7 +87,7 @@ impl Asking {
             return Some(Answer::No);
         }
         let yes = buttons.iter().find(|(_, button)| button.clicked());
-        yes.filter(|_| intent.deliberate).map(|(answer, _)| *answer)
+        if intent.deliberate { yes.map(|(answer, _)| *answer) } else { None }
     }
 
     fn hint(&self, ui: &mut Ui, on_yes: bool) {
@@ -119,7 +119,8 @@ fn buttons(ui: &mut Ui, choices: &[(&str, Answer)], armed: bool) -> (Vec<(Answer
     };
     let no = |ui: &mut Ui, width| ui.add(button("No").filled(Tone::Accent).size(width, 38.0));
     let row = |ui: &mut Ui| {
-        (choices.iter().map(|choice| yes(ui, choice)).collect(), (choices.len() == 1).then(|| no(ui, width)))
+        let yeses = choices.iter().map(|choice| yes(ui, choice)).collect();
+        (yeses, if choices.len() == 1 { Some(no(ui, width)) } else { None })
     };
     let (yeses, beside) = ui.horizontal(row).inner;
     (yeses, beside.unwrap_or_else(|| no(ui, full)))
@@ -134,36 +135,40 @@ fn points(approval: &Approval) -> &[Point] {
 
 /// The ways to say yes, the narrowest first.
 fn choices(question: &Question) -> Vec<(&'static str, Answer)> {
-    let yes = |always, read_only| Answer::Yes { always, read_only };
+    let yes = Answer::Yes { always: false, read_only: false };
     match question {
-        Question::Access { control, .. } => {
-            let read_only = control.then_some(("Read only", yes(false, true)));
-            let rest = [("Until this agent exits", yes(false, !control)), ("Always", yes(true, !control))];
-            read_only.into_iter().chain(rest).collect()
-        }
-        Question::Action { .. } => vec![("Allow once", yes(false, false))],
-        Question::Config { .. } => vec![("Yes, it was me", yes(false, false))],
+        Question::Access { control: true, .. } => vec![
+            ("Read only", Answer::Yes { always: false, read_only: true }),
+            ("Until this agent exits", Answer::Yes { always: false, read_only: false }),
+            ("Always", Answer::Yes { always: true, read_only: false }),
+        ],
+        Question::Access { control: false, .. } => vec![
+            ("Until this agent exits", Answer::Yes { always: false, read_only: true }),
+            ("Always", Answer::Yes { always: true, read_only: true }),
+        ],
+        Question::Action { .. } => vec![("Allow once", yes)],
+        Question::Config { .. } => vec![("Yes, it was me", yes)],
     }
 }
 
 fn heading(ui: &mut Ui, question: &str, context: &str) {
     ui.horizontal(|ui| {
-        look::logo(ui, 42.0);
+        widgets::logo(ui, 42.0);
         ui.add_space(2.0);
-        look::two_lines(ui, look::title(question), context);
+        widgets::two_lines(ui, widgets::title(question), context);
     });
     ui.add_space(2.0);
 }
 
 fn app_row(ui: &mut Ui, app: &App, remark: &str) {
     ui.horizontal(|ui| {
-        look::avatar(ui, &app.name, 38.0);
-        look::two_lines(ui, look::name(&app.name).size(16.0), remark);
+        widgets::avatar(ui, &app.name, 38.0);
+        widgets::two_lines(ui, widgets::name(&app.name).size(16.0), remark);
     });
 }
 
 fn warnings<'a>(ui: &mut Ui, texts: impl IntoIterator<Item = &'a str>) {
-    texts.into_iter().for_each(|text| look::banner(ui, Tone::Warning, text));
+    texts.into_iter().for_each(|text| widgets::banner(ui, Tone::Warning, text));
 }
 
 fn agents_words(ui: &mut Ui, reason: &str) {
@@ -176,7 +181,7 @@ fn agents_words(ui: &mut Ui, reason: &str) {
         });
     });
     let rect = quoted.response.rect;
-    ui.painter().rect_filled(rect.with_max_x(rect.left() + 3.0), 2, look::palette(ui).line);
+    ui.painter().rect_filled(rect.with_max_x(rect.left() + 3.0), 2, widgets::palette(ui).line);
 }
 
 /// Every line whole: the person must be able to read all that they allow.

@@ -1,12 +1,11 @@
 //! The `mcp_servers` entry of Codex. The rest of the file stays, comments included.
 
-use deskhand_protocol::limits;
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 
-/// Codex gives up on a call after a minute, which an approval alone can nearly take.
-const CALL_SECONDS: i64 = limits::TIMEOUT_SECONDS as i64 + 60;
+use super::entry::{CALL_SECONDS, Entry, REMOTE};
 
-pub fn register(text: &str, command: &str, variables: &[&str]) -> Result<String, String> {
+pub fn register(text: &str, wanted: &Entry, variables: &[&str]) -> Result<String, String> {
+    let command = wanted.program.as_str();
     let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
         let line = cause
             .span()
@@ -17,7 +16,7 @@ pub fn register(text: &str, command: &str, variables: &[&str]) -> Result<String,
     let entry = table(table(document.as_item_mut(), "mcp_servers")?, "deskhand")?;
     let entry = entry.as_table_like_mut().ok_or("deskhand in it is not a table")?;
     if entry.contains_key("url") {
-        return Err(super::REMOTE.into());
+        return Err(REMOTE.into());
     }
     let own = entry.entry("command").or_insert(value(command)).as_value_mut();
     let own = own.ok_or("command of its deskhand entry is not text")?;
@@ -28,7 +27,16 @@ pub fn register(text: &str, command: &str, variables: &[&str]) -> Result<String,
     }
 
     let (arguments, present) = list(entry, "args")?;
-    arguments.extend(super::missing_arguments(&present)?);
+    let changes = wanted.changes(&present)?;
+    if let Some(at) = changes.program_at
+        && present[at] != command
+    {
+        arguments.replace(at, command);
+    }
+    for (at, word) in changes.before.into_iter().enumerate() {
+        arguments.insert(at, word);
+    }
+    arguments.extend(changes.after);
     let (passed, present) = list(entry, "env_vars")?;
     passed.extend(variables.iter().copied().filter(|name| !present.iter().any(|own| own == name)));
     entry.entry("tool_timeout_sec").or_insert(value(CALL_SECONDS));

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write, stdout};
 use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use deskhand_client::Paths;
 use deskhand_client::feed::{Feed, Update, local_time};
@@ -25,11 +25,9 @@ use rustix::termios::{self, Winsize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use crate::timing::SHIELD_POLL;
 use state::State;
 use terminals::Terminals;
-
-/// How often a multiplexer is asked who has attached.
-const ATTACH_POLL: Duration = Duration::from_millis(500);
 
 enum Input {
     Feed(Update),
@@ -45,13 +43,14 @@ pub fn run() -> Result<()> {
     let (sender, inputs) = mpsc::channel();
     let updates = sender.clone();
     let feed = Feed::start(false, move |update| drop(updates.send(Input::Feed(update))))?;
-    let outcome = match stdout().is_terminal() {
-        true => interactive(&feed, sender, &inputs),
-        false => match inputs.recv() {
+    let outcome = if stdout().is_terminal() {
+        interactive(&feed, sender, &inputs)
+    } else {
+        match inputs.recv() {
             // A script is told at once that there is no desktop. A person may wait for one.
             Ok(Input::Feed(Update::Offline(error))) => return Err(error),
             first => plain(first.into_iter().chain(inputs)),
-        },
+        }
     };
     match outcome {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
@@ -64,7 +63,7 @@ pub fn run() -> Result<()> {
 /// Writes the shield again when another terminal attaches, or when another program has changed its file.
 fn keep_shield(store: &Store, mut terminals: Terminals, mut shield: Shield) {
     loop {
-        let now = if terminals.shifting { Terminals::find() } else { terminals.clone() };
+        let now = if terminals.is_multiplexed { Terminals::find() } else { terminals.clone() };
         // The old one outlasts the pause, for a service that listed the shields before the new one was there.
         let mut _old = None;
         if (now != terminals || !shield.is_intact())
@@ -73,7 +72,7 @@ fn keep_shield(store: &Store, mut terminals: Terminals, mut shield: Shield) {
             terminals = now;
             _old = Some(std::mem::replace(&mut shield, new));
         }
-        thread::sleep(ATTACH_POLL);
+        thread::sleep(SHIELD_POLL);
     }
 }
 
@@ -116,7 +115,11 @@ fn interactive(feed: &Feed, sender: Sender<Input>, inputs: &Receiver<Input>) -> 
     thread::spawn(move || signals.forever().for_each(|_| drop(quit.send(Input::Quit))));
     // Only a session's leader is signalled when the terminal closes, and `event::read` then spins.
     let quit = sender.clone();
-    thread::spawn(move || await_hang_up().then(|| drop(quit.send(Input::Quit))));
+    thread::spawn(move || {
+        if await_hang_up() {
+            drop(quit.send(Input::Quit));
+        }
+    });
     // A serial line, or a bare pseudo-terminal, has no size and would show nothing.
     let size = termios::tcgetwinsize(stdout())?;
     if size.ws_row == 0 || size.ws_col == 0 {
@@ -130,10 +133,13 @@ fn interactive(feed: &Feed, sender: Sender<Input>, inputs: &Receiver<Input>) -> 
     });
     // So that neither a paste nor keys that follow a change of focus pass for an answer.
     let outcome = execute!(stdout(), event::EnableBracketedPaste, event::EnableFocusChange)
-        .and_then(|()| attend(&mut terminal, feed, inputs));
-    let _ = execute!(stdout(), event::DisableBracketedPaste, event::DisableFocusChange, cursor::Show);
-    // If that fails the terminal is gone, and nobody is left to tell.
-    ratatui::try_restore().map_or(Ok(()), |()| outcome)
+        .and_then(|()| event_loop(&mut terminal, feed, inputs));
+    let restored = execute!(stdout(), event::DisableBracketedPaste, event::DisableFocusChange, cursor::Show);
+    if let Err(error) = ratatui::try_restore().and(restored) {
+        tracing::debug!(%error, "the terminal is gone, so nobody is left to tell");
+        return Ok(());
+    }
+    outcome
 }
 
 fn await_hang_up() -> bool {
@@ -142,7 +148,7 @@ fn await_hang_up() -> bool {
     retry_on_intr(|| poll(&mut terminal, None)).is_ok() && terminal[0].revents().contains(PollFlags::HUP)
 }
 
-fn attend(terminal: &mut DefaultTerminal, feed: &Feed, inputs: &Receiver<Input>) -> io::Result<()> {
+fn event_loop(terminal: &mut DefaultTerminal, feed: &Feed, inputs: &Receiver<Input>) -> io::Result<()> {
     let mut state = State::new(Instant::now());
     for input in inputs {
         match input {

@@ -1,16 +1,15 @@
 //! What the terminal view knows, and what each key does to it.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use deskhand_client::feed::Update;
 use deskhand_protocol::person::{Answer, Approval, CallRecord, Command, Overview, Question};
 use deskhand_protocol::{Error, SupervisorState};
 
-const CALLS_KEPT: usize = 1000;
+use crate::timing::QUIET_BEFORE_YES;
 
-/// A key that widens access counts only after this long without another key or a new question.
-const QUIET: Duration = Duration::from_millis(700);
+const CALLS_KEPT: usize = 1000;
 
 /// A key, and what it does.
 #[derive(Clone)]
@@ -109,7 +108,7 @@ impl State {
 
     /// Stopping and denying take one key. A yes takes its key after a pause, then `y`, which typing does not produce.
     pub fn press(&mut self, key: char, now: Instant) -> Option<Command> {
-        let quiet = now.duration_since(self.disturbed) >= QUIET;
+        let quiet = now.duration_since(self.disturbed) >= QUIET_BEFORE_YES;
         let unconfirmed = self.unconfirmed.take();
         self.notice = None;
         self.disturb(now);
@@ -131,6 +130,8 @@ impl State {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     /// The commands that keys, each at its millisecond, give for a question that appeared at 0.

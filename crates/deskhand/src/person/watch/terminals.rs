@@ -15,7 +15,7 @@ struct Process {
 pub struct Terminals {
     pids: BTreeSet<u32>,
     /// Whether another terminal can attach later.
-    pub shifting: bool,
+    pub is_multiplexed: bool,
 }
 
 impl Terminals {
@@ -29,14 +29,17 @@ impl Terminals {
 
     fn of(own: u32, table: &HashMap<u32, Process>, tmux_clients: impl FnOnce() -> Option<Vec<u32>>) -> Self {
         let mut tmux_clients = Some(tmux_clients);
-        let mut found = Self { pids: BTreeSet::new(), shifting: false };
+        let mut found = Self { pids: BTreeSet::new(), is_multiplexed: false };
         let mut expanded = BTreeSet::new();
         let mut pending = vec![own];
         while let Some(pid) = pending.pop() {
-            let Some(process) = table.get(&pid).filter(|_| found.pids.insert(pid)) else { continue };
+            let Some(process) = table.get(&pid) else { continue };
+            if !found.pids.insert(pid) {
+                continue;
+            }
             pending.push(process.parent);
             let Some(kind) = multiplexer(process).filter(|kind| expanded.insert(*kind)) else { continue };
-            found.shifting = true;
+            found.is_multiplexed = true;
             // Only tmux tells which clients are this server's. For the others, every client is taken for one.
             let told = tmux_clients.take_if(|_| kind == "tmux").and_then(|ask| ask());
             let alike =
@@ -112,7 +115,7 @@ mod tests {
     fn attached_clients_are_followed_through_nested_multiplexers() {
         let found = Terminals::of(21, &table(), || Some(vec![12]));
         assert_eq!(found.pids(), [1, 11, 12, 20, 21, 30, 31]);
-        assert!(found.shifting);
+        assert!(found.is_multiplexed);
     }
 
     #[test]
@@ -124,6 +127,6 @@ mod tests {
     fn a_plain_terminal_shields_only_the_ancestors() {
         let found = Terminals::of(51, &table(), || None);
         assert_eq!(found.pids(), [1, 50, 51]);
-        assert!(!found.shifting);
+        assert!(!found.is_multiplexed);
     }
 }

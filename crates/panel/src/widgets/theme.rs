@@ -1,17 +1,9 @@
-//! Colours, type and the few widgets that both windows are made of.
-
-mod blocks;
-mod controls;
-mod icons;
+//! Colours and type, light and dark.
 
 use eframe::egui::{
     Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, RichText, Stroke, Style,
     TextStyle, Theme, Ui, vec2,
 };
-
-pub use blocks::*;
-pub use controls::*;
-pub use icons::{Icon, logo, window_icon};
 
 pub struct Palette {
     pub window: Color32,
@@ -28,7 +20,7 @@ pub struct Palette {
     danger: Color32,
 }
 
-const fn rgb(hex: u32) -> Color32 {
+pub(super) const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb((hex >> 16) as u8, (hex >> 8) as u8, hex as u8)
 }
 
@@ -110,8 +102,8 @@ pub fn install(context: &Context) {
     fonts.font_data.insert("Inter".into(), inter.into());
     fonts.families.entry(FontFamily::Proportional).or_default().insert(0, "Inter".into());
     context.set_fonts(fonts);
-    context.style_mut_of(Theme::Light, |style| dress(style, &LIGHT));
-    context.style_mut_of(Theme::Dark, |style| dress(style, &DARK));
+    context.style_mut_of(Theme::Light, |style| apply_palette(style, &LIGHT));
+    context.style_mut_of(Theme::Dark, |style| apply_palette(style, &DARK));
 }
 
 /// X11 has no notion of a dark desktop, so there GTK's settings decide. macOS tells the window itself.
@@ -127,7 +119,7 @@ pub fn follow_desktop(context: &Context) {
     }
 }
 
-fn dress(style: &mut Style, colors: &Palette) {
+fn apply_palette(style: &mut Style, colors: &Palette) {
     style.text_styles.extend([
         (TextStyle::Body, FontId::proportional(14.0)),
         (TextStyle::Button, FontId::proportional(14.0)),

@@ -6,7 +6,9 @@ use eframe::egui::{
     Align, Frame, Key, Label, Layout, Margin, RichText, ScrollArea, Sense, Ui, Vec2, ecolor::Hsva, vec2,
 };
 
-use super::{Icon, Tone, caption, paint_centred, palette, strong};
+use super::controls::paint_centred;
+use super::icons::Icon;
+use super::theme::{Tone, caption, palette, strong};
 
 pub fn card<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
     let colors = palette(ui);

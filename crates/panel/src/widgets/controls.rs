@@ -5,7 +5,8 @@ use eframe::egui::{
     TextWrapMode, Ui, Vec2, Widget, WidgetInfo, WidgetText, lerp, pos2, vec2,
 };
 
-use super::{Icon, Tone, palette, strong};
+use super::icons::Icon;
+use super::theme::{Tone, palette, strong};
 
 /// Names a control, rings it while it has the focus, and keeps it in view.
 pub fn describe(ui: &Ui, response: &Response, role: Role, name: &str, on: Option<bool>) {

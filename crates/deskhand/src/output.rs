@@ -30,8 +30,8 @@ pub fn check_writable(path: &Path) -> Result<()> {
     private()
         .open(path)
         .map_err(|cause| Error::invalid(format!("Cannot write {}: {cause}.", path.display())))?;
-    if !existed {
-        let _ = fs::remove_file(path);
+    if !existed && let Err(error) = fs::remove_file(path) {
+        tracing::debug!(%error, "an empty image file was left behind");
     }
     Ok(())
 }

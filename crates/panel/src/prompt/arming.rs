@@ -1,18 +1,18 @@
 //! Tells a yes from input that was meant for another window.
 //!
-//! The gate is shut for a moment after a question appears or its window gains the focus. Typing shuts
-//! it again, and so does a click that comes too early, so whoever types or clicks on blindly never gets through.
+//! The buttons that say yes are *armed* only a moment after a question appears or its window gains the focus. Typing
+//! starts that moment again, and so does a click that comes too early, so whoever types or clicks on blindly says no yes.
 
 use eframe::egui::{Event, Key};
 
-const DELAY_SECONDS: f64 = 0.8;
+use crate::timing::ARMING_SECONDS;
 
 #[derive(Default)]
-pub struct Gate {
-    /// When it opens, on egui's clock. Unset until the question has been drawn.
-    opens_at: Option<f64>,
-    /// Whether the last press of a mouse button came while it was open.
-    pressed_while_open: bool,
+pub struct Arming {
+    /// When they are armed, on egui's clock. Unset until the question has been drawn.
+    armed_at: Option<f64>,
+    /// Whether the last press of a mouse button came while they were armed.
+    pressed_while_armed: bool,
 }
 
 /// What one frame's input amounts to.
@@ -24,31 +24,31 @@ pub struct Intent {
     pub stray: bool,
 }
 
-impl Gate {
-    /// Seconds until it opens.
+impl Arming {
+    /// Seconds until they are armed.
     pub fn wait(&self, now: f64) -> f64 {
-        self.opens_at.map_or(DELAY_SECONDS, |at| (at - now).max(0.0))
+        self.armed_at.map_or(ARMING_SECONDS, |at| (at - now).max(0.0))
     }
 
     pub fn pass(&mut self, now: f64, events: &[Event]) -> Intent {
-        let mut open = self.wait(now) == 0.0;
-        let mut disturbed = self.opens_at.is_none();
+        let mut armed = self.wait(now) == 0.0;
+        let mut disturbed = self.armed_at.is_none();
         let mut intent = Intent::default();
         for event in events {
             let early = match event {
                 Event::WindowFocused(focused) => *focused,
                 Event::PointerButton { pressed: true, .. } => {
-                    self.pressed_while_open = open;
-                    !open
+                    self.pressed_while_armed = armed;
+                    !armed
                 }
                 Event::PointerButton { pressed: false, .. } => {
-                    intent.deliberate |= std::mem::take(&mut self.pressed_while_open);
+                    intent.deliberate |= std::mem::take(&mut self.pressed_while_armed);
                     false
                 }
                 Event::Key { key: Key::Enter, pressed: true, repeat, modifiers, .. } => {
                     intent.deliberate |= modifiers.command && !repeat;
-                    intent.stray |= !open;
-                    !open
+                    intent.stray |= !armed;
+                    !armed
                 }
                 Event::Text(_) | Event::Paste(_) | Event::Key { key: Key::Space, pressed: true, .. } => {
                     intent.stray = true;
@@ -61,12 +61,12 @@ impl Gate {
                 _ => false,
             };
             disturbed |= early;
-            open &= !early;
+            armed &= !early;
         }
         if disturbed {
-            self.opens_at = Some(now + DELAY_SECONDS);
+            self.armed_at = Some(now + ARMING_SECONDS);
         }
-        Intent { deliberate: intent.deliberate && open, ..intent }
+        Intent { deliberate: intent.deliberate && armed, ..intent }
     }
 }
 
@@ -91,9 +91,9 @@ mod tests {
 
     /// Whether any of the frames, each a time and its events, may say yes to a question drawn at time 0.
     fn says_yes(frames: &[(f64, &[Event])]) -> bool {
-        let mut gate = Gate::default();
-        gate.pass(0.0, &[]);
-        frames.iter().any(|(now, events)| gate.pass(*now, events).deliberate)
+        let mut arming = Arming::default();
+        arming.pass(0.0, &[]);
+        frames.iter().any(|(now, events)| arming.pass(*now, events).deliberate)
     }
 
     #[test]

@@ -97,7 +97,7 @@ impl Icon {
     }
 }
 
-const BRAND: Color32 = super::rgb(0x4553d8);
+const BRAND: Color32 = super::theme::rgb(0x4553d8);
 
 /// A pointer in a square of side 1, as two triangles that overlap so that no seam shows.
 const POINTER: [[Vec2; 3]; 2] = [

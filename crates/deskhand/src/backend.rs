@@ -1,0 +1,28 @@
+//! The one place that knows which back ends there are.
+
+use deskhand_client::DesktopId;
+use deskhand_core::platform::Platform;
+use deskhand_protocol::{App, Code, Error, Result};
+
+/// Connects the back end of this process's desktop, and hands it to `serve`. It takes over the calling thread, because
+/// macOS delivers events only to a process's first.
+pub fn run(serve: impl FnOnce(Result<Platform>) + Send + 'static) {
+    match DesktopId::detect() {
+        #[cfg(target_os = "linux")]
+        Ok(DesktopId::X11 { .. }) => deskhand_x11::run(serve),
+        #[cfg(target_os = "macos")]
+        Ok(DesktopId::MacOs) => deskhand_macos::run(serve),
+        Ok(_) => serve(Err(Error::new(Code::Disabled, "This build has no back end for this desktop."))),
+        Err(error) => serve(Err(error)),
+    }
+}
+
+/// The installed apps, where they can be listed without a desktop.
+pub fn installed_apps() -> Option<Vec<App>> {
+    #[cfg(target_os = "linux")]
+    return Some(
+        deskhand_freedesktop::Apps::default().installed().into_iter().map(|each| each.app).collect(),
+    );
+    #[cfg(not(target_os = "linux"))]
+    None
+}

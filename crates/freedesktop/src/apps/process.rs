@@ -1,0 +1,64 @@
+//! What `/proc` says of processes.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use deskhand_core::platform::Process;
+
+#[derive(Clone, Copy)]
+pub struct Status {
+    /// Its start time is in hundredths of a second since the boot.
+    pub process: Process,
+    pub group: u32,
+}
+
+impl Status {
+    pub fn read(pid: u32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        // The name in brackets may hold anything, so fields are counted from its end.
+        let stat = String::from_utf8_lossy(&stat);
+        let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+        let started = fields.get(19)?.parse().ok()?;
+        Some(Self { process: Process { pid, started }, group: fields.get(2)?.parse().ok()? })
+    }
+
+    /// Every process, the oldest first.
+    pub fn all() -> Vec<Self> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let mut all: Vec<_> = pids.filter_map(Self::read).collect();
+        all.sort_by_key(|status| (status.process.started, status.process.pid));
+        all
+    }
+}
+
+pub fn executable(pid: u32) -> Option<PathBuf> {
+    let path = fs::read_link(format!("/proc/{pid}/exe")).ok()?;
+    Some(path.to_string_lossy().trim_end_matches(" (deleted)").into())
+}
+
+/// Whether it has loaded a library with which programs show windows.
+pub fn is_graphical(pid: u32) -> bool {
+    let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    ["/libxcb.so", "/libX11.so", "/libwayland-client.so"].iter().any(|library| maps.contains(library))
+}
+
+/// The variables that it was started with. It is empty for another account's process.
+pub fn environment(pid: u32) -> Vec<(OsString, OsString)> {
+    let variable = |entry: &[u8]| {
+        let (name, value) = entry.split_at(entry.iter().position(|byte| *byte == b'=')?);
+        Some((OsStr::from_bytes(name).into(), OsStr::from_bytes(&value[1..]).into()))
+    };
+    fs::read(format!("/proc/{pid}/environ"))
+        .unwrap_or_default()
+        .split(|byte| *byte == 0)
+        .filter_map(variable)
+        .collect()
+}
+
+pub fn file_name(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}

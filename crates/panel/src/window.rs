@@ -1,0 +1,31 @@
+//! Opens a native window.
+
+use deskhand_protocol::{Error, Result};
+use eframe::egui::{Context, ViewportBuilder};
+
+use crate::widgets;
+
+/// Runs a window until it closes. Call it on the main thread.
+pub fn open<A: eframe::App + 'static>(
+    viewport: ViewportBuilder,
+    app: impl FnOnce(&Context) -> Result<A>,
+) -> Result<()> {
+    let options = eframe::NativeOptions {
+        viewport: viewport.with_app_id("deskhand").with_icon(widgets::window_icon()),
+        centered: true,
+        dithering: false,
+        ..Default::default()
+    };
+    let create: eframe::AppCreator<'_> = Box::new(|creation| {
+        widgets::install(&creation.egui_ctx);
+        widgets::follow_desktop(&creation.egui_ctx);
+        Ok(Box::new(app(&creation.egui_ctx)?))
+    });
+    eframe::run_native("Deskhand", options, create).map_err(|error| {
+        let cause = match error {
+            eframe::Error::WinitEventLoop(_) => "no display accepts it (see `deskhand doctor`)".into(),
+            other => other.to_string(),
+        };
+        Error::failed(format!("The window cannot open: {cause}. `deskhand watch` works in any terminal."))
+    })
+}
