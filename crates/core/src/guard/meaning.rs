@@ -11,7 +11,7 @@ use deskhand_protocol::{Error, Point, Rect, Result, Role, Stale, State};
 
 use super::baseline::{Baseline, Phase};
 use super::context::{self, Context, Owner, place};
-use super::pictures::{Pictures, SPOT, around, widened};
+use super::pictures::{Pictures, SPOT, Spot, around, widened};
 use super::targets::{SeenTarget, Use};
 use crate::elements::{self, Elements, Entry, Wanted};
 use crate::image::{Changes, Patch};
@@ -114,8 +114,11 @@ impl<'a> Check<'a> {
                 // A wide button's label may be out of a spot's reach, so its extent is worth asking for.
                 let control =
                     self.layout().and_then(|elements| elements.control_at(at, surface.id)).and_then(place);
-                let area = control.filter(is_control_sized).unwrap_or_else(|| around(at, SPOT));
-                self.pictures.require_same_spot(surface, &area, IN_PLACE)?;
+                let (area, spot) = match control.filter(is_control_sized) {
+                    Some(area) if seen_control.is_some() => (area, Spot::SameElement),
+                    area => (area.unwrap_or_else(|| around(at, SPOT)), Spot::OnlyPixels),
+                };
+                self.pictures.require_same_spot(surface, &area, IN_PLACE, spot)?;
             }
         }
         if usage == Use::PointAt || self.is_unchanged_without_elements(surface)? {
@@ -190,12 +193,12 @@ impl<'a> Check<'a> {
     /// The text of a large element, such as a log, may change. Whatever comes over it brings its own ground.
     fn require_uncovered(&self, surface: &Surface, area: &Rect, shift: Point) -> Result<()> {
         if is_control_sized(area) {
-            return self.pictures.require_same_spot(surface, area, shift);
+            return self.pictures.require_same_spot(surface, area, shift, Spot::SameElement);
         }
         let spot = around(area.center(), SPOT);
         let blocks = self.pictures.changes(surface, shift)?.blocks;
         if blocks.iter().any(|block| block.contains(area.center())) {
-            self.pictures.require_same_spot(surface, &spot, shift)?;
+            self.pictures.require_same_spot(surface, &spot, shift, Spot::OnlyPixels)?;
         }
         Ok(())
     }

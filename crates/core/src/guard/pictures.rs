@@ -25,6 +25,14 @@ pub(super) fn widened(area: &Rect, (across, down): (f64, f64)) -> Rect {
     Rect::new(area.x - across, area.y - down, area.width + 2.0 * across, area.height + 2.0 * down)
 }
 
+/// What else is known of a spot that is compared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spot {
+    OnlyPixels,
+    /// It is a control that the app has just confirmed to have the observed name and state.
+    SameElement,
+}
+
 /// The frames of one check. All of its targets share a capture, until a difference has to be watched.
 pub(super) struct Pictures<'a> {
     baseline: &'a Baseline<'a>,
@@ -98,7 +106,7 @@ impl<'a> Pictures<'a> {
 
     /// An area of the observed frame must look the same now, `shift` away. A caret, a focus ring, a hover
     /// effect and a playing video are no change.
-    pub fn require_same_spot(&self, surface: &Surface, area: &Rect, shift: Point) -> Result<()> {
+    pub fn require_same_spot(&self, surface: &Surface, area: &Rect, shift: Point, spot: Spot) -> Result<()> {
         let Some(observed) = self.observed(surface) else { return Ok(()) };
         let (before, moved) = (Patch::cut(observed, surface.bounds, area), area.translate(shift.x, shift.y));
         let mut now = Patch::cut(&*self.current(surface)?, surface.bounds, &moved);
@@ -106,7 +114,12 @@ impl<'a> Pictures<'a> {
         if now.looks_like(&before, Tone::MustMatch, &motion) {
             return Ok(());
         }
-        let is_excused = self.is_refocused() || self.is_hovered(&area.union(&moved))?;
+        // The picture may have caught a control as it faded to a new state. A veil over it reaches further.
+        let is_veil =
+            |block: &Rect| block.intersection(area).is_some() && block.height > area.height + 2.0 * SPOT.1;
+        let is_own_tone =
+            spot == Spot::SameElement && !self.changes(surface, shift)?.blocks.iter().any(is_veil);
+        let is_excused = is_own_tone || self.is_refocused() || self.is_hovered(&area.union(&moved))?;
         let tone = if is_excused { Tone::MayDiffer } else { Tone::MustMatch };
         let clock = self.baseline.call.clock();
         let started = clock.now();
