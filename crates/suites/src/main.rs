@@ -95,8 +95,7 @@ fn run_matrix(binary: &Path, options: &MatrixOptions) -> bool {
     let mut rows = Vec::new();
     for setup in if is_full { Setup::pairs() } else { options.combinations() } {
         let row = matrix::run(binary, setup);
-        println!("{setup}: {} faults", row.faults().count());
-        row.faults().for_each(|(step, shortfall)| println!("  {step}: {shortfall}"));
+        print!("{row}");
         rows.push(row);
     }
     println!("{}", matrix::totals(&rows));

@@ -119,9 +119,14 @@ impl Probe {
         self.text_property(window, "WM_CLASS").split('\0').nth(1).unwrap_or_default().to_owned()
     }
 
-    /// The topmost managed window whose title holds this text.
+    /// The managed windows, oldest first. xfwm4 may leave a lone window out of [`Self::windows`], but not of this.
+    pub fn managed(&self) -> Vec<u32> {
+        self.property(self.root, "_NET_CLIENT_LIST")
+    }
+
+    /// The newest managed window whose title holds this text.
     pub fn find_window(&self, title: &str) -> Option<u32> {
-        self.windows().into_iter().rfind(|window| self.title(*window).contains(title))
+        self.managed().into_iter().rfind(|window| self.title(*window).contains(title))
     }
 
     /// A window's place, without its frame.

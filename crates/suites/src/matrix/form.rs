@@ -15,7 +15,7 @@
 
 use std::process::{Command, Stdio};
 
-use deskhand_testkit::{Desktop, Process, Rgb, eventually, until};
+use deskhand_testkit::{Desktop, Process, Rgb, eventually, is_running, until};
 
 use super::setup::Toolkit;
 use crate::Browser;
@@ -27,7 +27,7 @@ pub const PAD_COLOUR: Rgb = [0, 200, 100];
 pub struct Form {
     pub window: u32,
     pub reports: Reports,
-    _process: Process,
+    process: Process,
     _site: Option<Site>,
 }
 
@@ -50,8 +50,7 @@ impl Form {
         let probe = desktop.probe();
         let window = eventually("the form's window", || {
             if let Ok(Some(status)) = process.child().try_wait() {
-                let log = std::fs::read_to_string(desktop.home().join("form.log")).unwrap_or_default();
-                panic!("the form ended ({status}): {log}");
+                panic!("the form ended ({status}): {}", log(desktop));
             }
             probe.find_window("Matrix form")
         });
@@ -59,13 +58,25 @@ impl Form {
             probe.request_activation(window);
             probe.active() == Some(window)
         });
-        Self { window, reports, _process: process, _site: site }
+        Self { window, reports, process, _site: site }
+    }
+
+    /// How the form's process ended, if it has.
+    pub fn ending(&self, desktop: &Desktop) -> Option<String> {
+        (!is_running(self.process.pid())).then(|| log(desktop))
     }
 
     /// What the field "Name" holds, by the form's own account.
     pub fn name(&self) -> String {
         self.reports.latest("name ").unwrap_or_default()
     }
+}
+
+/// The end of what the form has written to its standard error.
+fn log(desktop: &Desktop) -> String {
+    let log = std::fs::read_to_string(desktop.home().join("form.log")).unwrap_or_default();
+    let lines: Vec<_> = log.lines().collect();
+    lines[lines.len().saturating_sub(6)..].join("\n")
 }
 
 enum Program {
@@ -127,7 +138,7 @@ pub fn condense(lines: &[String]) -> Vec<&str> {
     let mut kept: Vec<&str> = Vec::new();
     for line in lines {
         let replaces = |last: &&str| match kind(line) {
-            "motion" | "name" | "size" | "volume" => kind(last) == kind(line),
+            "motion" | "name" | "size" | "volume" | "urgent" => kind(last) == kind(line),
             "wheel" => last == line,
             _ => false,
         };

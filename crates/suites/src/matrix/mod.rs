@@ -12,6 +12,7 @@ mod scenario;
 mod setup;
 mod support;
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -36,6 +37,19 @@ impl Row {
     }
 }
 
+/// The setup and its faults. Steps that follow each other with the same fault share a line.
+impl fmt::Display for Row {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let faults: Vec<_> = self.faults().collect();
+        writeln!(out, "{}: {} faults", self.setup, faults.len())?;
+        for group in faults.chunk_by(|first, second| first.1 == second.1) {
+            let steps: Vec<_> = group.iter().map(|(step, _)| *step).collect();
+            writeln!(out, "  {}\n    in {}", group[0].1, steps.join(", "))?;
+        }
+        Ok(())
+    }
+}
+
 /// Runs the scenario with the `deskhand` program at `binary`.
 pub fn run(binary: &Path, setup: Setup) -> Row {
     let started = untested_on_panic(|| {
@@ -53,6 +67,9 @@ pub fn run(binary: &Path, setup: Setup) -> Row {
 }
 
 fn take_step(run: &Run, take: fn(&Run) -> Outcome) -> Outcome {
+    if let Some(log) = run.form.ending(&run.desktop) {
+        return Err(Shortfall::Untested(format!("the form has ended: {log}")));
+    }
     let outcome = untested_on_panic(|| take(run));
     if outcome.as_ref().is_err_and(Shortfall::is_fault) {
         // What a faulty step left behind must not count against the next one.

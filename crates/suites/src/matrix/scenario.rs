@@ -207,7 +207,7 @@ fn select_menu(run: &Run) -> Outcome {
         return run.act(&seen, action, &["menu Export"]).map(drop);
     }
     let reply = run.agent.act(&seen, action);
-    if reply["delivery"] == "not_sent" && reply.message().contains("no accessibility tree") {
+    if reply["delivery"] == "not_sent" && reply.mentions("no accessibility tree") {
         return Err(Shortfall::Impossible);
     }
     Err(Shortfall::Failed(format!("the reply does not name the missing tree: {}", reply.message())))
@@ -220,7 +220,7 @@ fn focus_window(run: &Run) -> Outcome {
     succeeded(run.call("focus_window", json!({})))?;
     run.confirm("the form has the focus", || probe.active() == Some(run.form.window))?;
     drop(terminal);
-    poll_for(PATIENCE, || (!probe.windows().contains(&terminal_window)).then_some(()))
+    poll_for(PATIENCE, || (!probe.managed().contains(&terminal_window)).then_some(()))
         .ok_or_else(|| Shortfall::Untested("the terminal does not close".into()))
 }
 
@@ -259,5 +259,5 @@ fn move_and_resize(run: &Run) -> Outcome {
 fn close(run: &Run) -> Outcome {
     let seen = run.observe(json!({}))?;
     succeeded(run.call("arrange_window", json!({"state": "closed", "observation_id": seen.id()})))?;
-    run.confirm("the window closed", || !run.desktop.probe().windows().contains(&run.form.window))
+    run.confirm("the window closed", || !run.desktop.probe().managed().contains(&run.form.window))
 }

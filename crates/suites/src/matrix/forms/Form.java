@@ -115,12 +115,14 @@ public class Form {
 
         var window = new JFrame("Matrix form");
         window.setLayout(new FlowLayout());
-        var fields = column(labelled("Name", nameField()), labelled("Size", size), labelled("Volume", volume));
+        var name = nameField();
+        var fields = column(labelled("Name", name), labelled("Size", size), labelled("Volume", volume));
         window.add(column(fields, urgent, button("Apply"), start));
         window.add(column(pad(), scroller, status));
         window.setJMenuBar(menuBar());
         window.setDefaultCloseOperation(JFrame.EXIT_ON_CLOSE);
         window.pack();
+        name.requestFocusInWindow();
         window.setVisible(true);
     }
 }

@@ -33,8 +33,6 @@ def holding(container: Any, child: Any) -> Any:
 
 def labelled(name: str, widget: Any) -> Any:
     widget.props.width_request = 200
-    if IS_GTK4:
-        widget.update_property([Gtk.AccessibleProperty.LABEL], [name])
     return box(Gtk.Orientation.HORIZONTAL, Gtk.Label(label=name, mnemonic_widget=widget), widget)
 
 
@@ -45,57 +43,60 @@ def button(label: str, then: Callable[[], object] = lambda: None) -> Any:
     return widget
 
 
-class Pad:
-    def __init__(self) -> None:
-        self.area = Gtk.DrawingArea(width_request=300, height_request=100)
-        if IS_GTK4:
-            self.area.set_draw_func(self.draw)
-            controller = Gtk.EventControllerLegacy()
-            controller.connect("event", lambda source, _: self.on_gtk4_event(source.get_current_event()))
-            clicks = Gtk.GestureClick(button=0)
-            clicks.connect("pressed", lambda _, count, *__: count == 2 and report("double"))
-            self.area.add_controller(clicks)
-            self.area.add_controller(controller)
-        else:
-            mask = Gdk.EventMask
-            self.area.add_events(
-                mask.BUTTON_PRESS_MASK | mask.BUTTON_RELEASE_MASK | mask.POINTER_MOTION_MASK | mask.SCROLL_MASK
-            )
-            self.area.connect("draw", self.draw)
-            self.area.connect("event", lambda _, event: self.on_gtk3_event(event))
+def paint_pad(_: Any, context: Any, *__: int) -> None:
+    context.set_source_rgb(0, 200 / 255, 100 / 255)
+    context.paint()
 
-    def draw(self, _: Any, context: Any, *__: int) -> None:
-        context.set_source_rgb(0, 200 / 255, 100 / 255)
-        context.paint()
 
-    def on_gtk3_event(self, event: Any) -> None:
+def report_pointer(pad: Any, words: str, x: float, y: float) -> None:
+    report(words, x / pad.get_allocated_width(), y / pad.get_allocated_height())
+
+
+def press_words(number: int, state: int) -> str:
+    return f"down {'shift+' if state & Gdk.ModifierType.SHIFT_MASK else ''}{BUTTONS[number]}"
+
+
+def gtk3_pad() -> Any:
+    def on_press(pad: Any, event: Any) -> None:
         if event.type == Gdk.EventType.DOUBLE_BUTTON_PRESS:
             report("double")
-        elif event.type == Gdk.EventType.SCROLL:
-            report("wheel", event.scroll.direction.value_nick)
         else:
-            _, x, y = event.get_coords()
-            self.on_pointer(event.type, lambda: event.get_button()[1], x, y, event.get_state()[1])
+            report_pointer(pad, press_words(event.button, event.state), event.x, event.y)
 
-    def on_gtk4_event(self, event: Any) -> None:
-        if event.get_event_type() == Gdk.EventType.SCROLL:
-            report("wheel", event.get_direction().value_nick)
-            return
-        _, x, y = event.get_position()
-        window = self.area.get_native()
-        left, top = window.get_surface_transform()
-        x, y = window.translate_coordinates(self.area, x - left, y - top)
-        self.on_pointer(event.get_event_type(), lambda: event.get_button(), x, y, event.get_modifier_state())
+    def on_release(pad: Any, event: Any) -> None:
+        report_pointer(pad, f"up {BUTTONS[event.button]}", event.x, event.y)
 
-    def on_pointer(self, kind: Any, number: Callable[[], int], x: float, y: float, state: int) -> None:
-        place = (x / self.area.get_allocated_width(), y / self.area.get_allocated_height())
-        if kind == Gdk.EventType.MOTION_NOTIFY:
-            report("motion", *place)
-        elif kind == Gdk.EventType.BUTTON_PRESS:
-            shift = "shift+" if state & Gdk.ModifierType.SHIFT_MASK else ""
-            report("down", shift + BUTTONS[number()], *place)
-        elif kind == Gdk.EventType.BUTTON_RELEASE:
-            report("up", BUTTONS[number()], *place)
+    pad, mask = Gtk.DrawingArea(width_request=300, height_request=100), Gdk.EventMask
+    pad.add_events(mask.BUTTON_PRESS_MASK | mask.BUTTON_RELEASE_MASK)
+    pad.add_events(mask.POINTER_MOTION_MASK | mask.SCROLL_MASK)
+    pad.connect("draw", paint_pad)
+    pad.connect("button-press-event", on_press)
+    pad.connect("button-release-event", on_release)
+    pad.connect("motion-notify-event", lambda _, event: report_pointer(pad, "motion", event.x, event.y))
+    pad.connect("scroll-event", lambda _, event: report("wheel", event.direction.value_nick))
+    return pad
+
+
+def gtk4_pad() -> Any:
+    def on_press(drag: Any, x: float, y: float) -> None:
+        report_pointer(pad, press_words(drag.get_current_button(), drag.get_current_event_state()), x, y)
+
+    def on_release(drag: Any, right: float, down: float) -> None:
+        _, x, y = drag.get_start_point()
+        report_pointer(pad, f"up {BUTTONS[drag.get_current_button()]}", x + right, y + down)
+
+    pad = Gtk.DrawingArea(width_request=300, height_request=100)
+    pad.set_draw_func(paint_pad)
+    drag, clicks, motion = Gtk.GestureDrag(button=0), Gtk.GestureClick(button=0), Gtk.EventControllerMotion()
+    wheel = Gtk.EventControllerScroll(flags=Gtk.EventControllerScrollFlags.VERTICAL)
+    drag.connect("drag-begin", on_press)
+    drag.connect("drag-end", on_release)
+    clicks.connect("pressed", lambda _, count, *__: count == 2 and report("double"))
+    motion.connect("motion", lambda _, x, y: report_pointer(pad, "motion", x, y))
+    wheel.connect("scroll", lambda _, __, down: report("wheel", "down" if down > 0 else "up"))
+    for controller in (drag, clicks, motion, wheel):
+        pad.add_controller(controller)
+    return pad
 
 
 def select() -> Any:
@@ -135,7 +136,8 @@ def open_window(app: Any) -> None:
     rows = box(column, *(button(f"Row {number}") for number in range(1, 21)))
     fields = [labelled("Name", name), labelled("Size", select()), labelled("Volume", volume)]
     left = box(column, *fields, urgent, button("Apply"), start)
-    right = box(column, Pad().area, holding(Gtk.ScrolledWindow(height_request=100), rows), status)
+    pad = gtk4_pad() if IS_GTK4 else gtk3_pad()
+    right = box(column, pad, holding(Gtk.ScrolledWindow(height_request=100), rows), status)
     window = Gtk.ApplicationWindow(application=app, title="Matrix form", show_menubar=True)
     holding(window, box(Gtk.Orientation.HORIZONTAL, left, right))
     (window.present if IS_GTK4 else window.show_all)()
