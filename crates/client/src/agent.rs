@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
+use std::time::SystemTime;
 
 use deskhand_protocol::table::{self, Effect};
 use deskhand_protocol::wire::AgentHello;
@@ -18,9 +19,10 @@ use crate::timing::{CANCEL_POLL, PING_INTERVAL, SILENCE_DEADLINE};
 use crate::wire::{self, FromAgent, Role, ToAgent};
 use crate::{Cancel, socket};
 
-/// One owner of observations. Calls may overlap. Dropping it ends its grants and observations.
-pub struct Agent {
-    hello: AgentHello,
+/// One holder of observations. Calls may overlap. Dropping it ends its grants and observations.
+pub struct AgentClient {
+    hello: Mutex<AgentHello>,
+    created_at: SystemTime,
     connection: Mutex<Option<Arc<Connection>>>,
     next_id: AtomicU64,
 }
@@ -33,10 +35,20 @@ struct Connection {
     frames_heard: AtomicU64,
 }
 
-impl Agent {
+impl AgentClient {
     /// Connects on the first call, and again whenever the service has gone.
     pub fn new(hello: AgentHello) -> Self {
-        Self { hello, connection: Mutex::default(), next_id: AtomicU64::default() }
+        Self {
+            hello: hello.into(),
+            created_at: SystemTime::now(),
+            connection: Mutex::default(),
+            next_id: AtomicU64::default(),
+        }
+    }
+
+    /// Changes what the person sees it called, from its next connection on.
+    pub fn set_name(&self, name: String) {
+        self.hello.lock().name = name;
     }
 
     /// Calls a tool, and blocks until it has answered. The service never gets a call twice.
@@ -98,7 +110,10 @@ impl Agent {
             return Ok(open.clone());
         }
         let connection = Arc::new(Connection {
-            link: connect(Role::Agent(self.hello.clone()), Replace::Allowed)?,
+            link: connect(
+                Role::Agent { hello: self.hello.lock().clone(), granted_at: self.created_at },
+                Replace::Allowed,
+            )?,
             writing: Mutex::default(),
             waiting: Mutex::new(Some(HashMap::new())),
             frames_heard: AtomicU64::default(),
@@ -116,7 +131,7 @@ impl Agent {
     }
 }
 
-impl Drop for Agent {
+impl Drop for AgentClient {
     fn drop(&mut self) {
         self.connection.get_mut().iter().for_each(|connection| connection.close());
     }

@@ -19,10 +19,10 @@ pub mod socket;
 pub mod timing;
 pub mod wire;
 
-pub use agent::Agent;
+pub use agent::AgentClient;
 pub use connect::{binary, set_binary};
 pub use deskhand_protocol::Cancel;
 pub use desktop::DesktopId;
 pub use paths::Paths;
-pub use person::Person;
+pub use person::PersonClient;
 pub use wire::log_level;

@@ -14,9 +14,9 @@ use crate::wire::{self, Introduction, Role};
 use crate::{Paths, socket};
 
 /// A connection to one service. It does not outlive that service.
-pub struct Person(pub(crate) Mutex<Link>);
+pub struct PersonClient(pub(crate) Mutex<Link>);
 
-impl Person {
+impl PersonClient {
     /// Connects to this desktop's service, and starts it if need be.
     pub fn connect() -> Result<Self> {
         connect(Role::Person, Replace::Allowed).map(|link| Self(link.into()))

@@ -6,6 +6,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use deskhand_protocol::person::{Command, Event, Report};
 use deskhand_protocol::wire::AgentHello;
@@ -54,7 +55,11 @@ pub fn log_level() -> Option<String> {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Role {
-    Agent(AgentHello),
+    Agent {
+        hello: AgentHello,
+        /// When it got the grants in `hello`. What the person has revoked since then stays revoked.
+        granted_at: SystemTime,
+    },
     Person,
 }
 

@@ -1,18 +1,18 @@
 //! An agent's connection, and the path of each of its calls from JSON to a reply and a line in the log.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use deskhand_protocol::person::CallRecord;
 use deskhand_protocol::wire::AgentHello;
 use deskhand_protocol::{Cancel, Delivery, Error, Reply, Request, Result, table, text};
 use serde_json::{Value, json};
 
-use crate::act;
 use crate::call::Call;
 use crate::clients::Client;
 use crate::engine::Engine;
 use crate::observe::Observer;
+use crate::{act, tools};
 
 /// An agent's connection. Dropping it ends the observations and grants that were its alone.
 pub struct Agent {
@@ -38,6 +38,14 @@ impl Engine {
 }
 
 impl Agent {
+    /// Takes back what the person has revoked since the client got its own grants. A client that connects again after
+    /// a restart of the service claims them all anew.
+    pub fn apply_limits_since(&self, granted_at: SystemTime) {
+        for limit in self.presence.0.store.limits_since(granted_at) {
+            self.client.limit(&limit.app, limit.access);
+        }
+    }
+
     /// Checks and runs one tool call. It blocks, and calls may overlap.
     pub fn call(&self, tool: &str, arguments: Value, cancel: &Cancel) -> Reply {
         self.answer(tool, Request::parse(tool, arguments), cancel)
@@ -67,10 +75,10 @@ fn run(call: &mut Call, request: &Request) -> Result<Reply> {
     call.record.get_mut().request(request);
     call.budget = call.budget.renewed(call.engine.policy()?.command_timeout());
     match request {
-        Request::Status(_) => call.status(),
-        Request::ListApps(list) => call.list_apps(list),
-        Request::ListWindows(list) => call.list_windows(list),
-        Request::RequestAccess(ask) => call.request_access(ask),
+        Request::Status(_) => tools::status(call),
+        Request::ListApps(list) => tools::list_apps(call, list),
+        Request::ListWindows(list) => tools::list_windows(call, list),
+        Request::RequestAccess(ask) => tools::request_access(call, ask),
         Request::Observe(observe) => Observer::new(call).tool(observe),
         Request::Computer(computer) => act::computer(call, computer),
         Request::OpenApp(open) => act::open_app(call, open),

@@ -1,4 +1,4 @@
-//! Who is connected, and what each owner holds.
+//! Who is connected, and the observations and grants that each client holds.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -10,10 +10,10 @@ use parking_lot::Mutex;
 use crate::observation::ObservationStore;
 use deskhand_store::{Grant, typed_rules};
 
-/// CLI owners outlive their connections, so their number is bounded. The one unused longest goes first.
-const MAX_CLI_OWNERS: usize = 32;
+/// The clients of the command line outlive their connections, so their number is bounded. The one unused longest goes first.
+const MAX_CLI_CLIENTS: usize = 32;
 
-/// One owner of observations.
+/// One holder of observations: a connection, or all calls of the command line that give the same name.
 pub(crate) struct Client {
     pub name: String,
     pub pid: Option<u32>,
@@ -44,6 +44,18 @@ impl Client {
             observations: Mutex::default(),
         })
     }
+
+    /// Lowers its own grants for an app to at most `access`. Returns whether any was higher.
+    pub fn limit(&self, app: &App, access: Access) -> bool {
+        let mut lowered = false;
+        let mut grants = self.grants.lock();
+        for grant in grants.iter_mut().filter(|grant| grant.rule.matches(app)) {
+            lowered |= grant.access > access;
+            grant.access = grant.access.min(access);
+        }
+        grants.retain(|grant| grant.access >= Access::Read);
+        lowered
+    }
 }
 
 impl Clients {
@@ -59,7 +71,7 @@ impl Clients {
         let known = cli.iter().position(|(name, _)| name == owner);
         let entry =
             known.map_or_else(|| (owner.clone(), Client::new(hello, None)), |index| cli.remove(index));
-        cli.truncate(MAX_CLI_OWNERS - 1);
+        cli.truncate(MAX_CLI_CLIENTS - 1);
         cli.insert(0, entry.clone());
         entry.1
     }
@@ -73,17 +85,8 @@ impl Clients {
         self.cli.lock().iter().any(|(_, client)| client.observations.lock().is_live(ttl))
     }
 
-    /// Lowers every client's own grants for an app to at most `access`. Returns whether any was higher.
+    /// As [`Client::limit`], for every client.
     pub fn limit(&self, app: &App, access: Access) -> bool {
-        let mut lowered = false;
-        for client in self.all() {
-            let mut grants = client.grants.lock();
-            for grant in grants.iter_mut().filter(|grant| grant.rule.matches(app)) {
-                lowered |= grant.access > access;
-                grant.access = grant.access.min(access);
-            }
-            grants.retain(|grant| grant.access >= Access::Read);
-        }
-        lowered
+        self.all().iter().fold(false, |lowered, client| client.limit(app, access) | lowered)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use deskhand_protocol::{Cancel, Code, Error, Result, Stale};
+use deskhand_protocol::{Cancel, Code, Error, Result, Stale, SupervisorState};
 use deskhand_store::{Grant, Policy, Store};
 use parking_lot::Mutex;
 
@@ -15,7 +15,7 @@ use crate::history::{AnimatedWindows, RecentInput};
 use crate::host::Host;
 use crate::person_input::PersonInput;
 use crate::platform::{Platform, Signal};
-use crate::policy::Known;
+use crate::policy::{Change, PolicyCache};
 use crate::queue::Queue;
 use crate::supervisor::Supervisor;
 use crate::timing::deadline;
@@ -38,7 +38,7 @@ pub struct Engine {
     pub(crate) feed: Feed,
     /// Why the last line of the audit log could not be written.
     pub(crate) audit_failure: Mutex<Option<Error>>,
-    pub(crate) known: Mutex<Known>,
+    pub(crate) policy_cache: PolicyCache,
     /// Counts actions, stops and changes of policy. An observation counts only in the epoch that it was made in.
     epoch: Counter,
     closing: Cancel,
@@ -91,7 +91,7 @@ impl Engine {
                 clients: Clients::default(),
                 feed: Feed::default(),
                 audit_failure: Mutex::default(),
-                known: Mutex::default(),
+                policy_cache: PolicyCache::default(),
                 epoch: Counter::default(),
                 closing: Cancel::default(),
             }
@@ -135,6 +135,31 @@ impl Engine {
     pub(crate) fn stop(&self) {
         self.supervisor.stop();
         self.feed.changed();
+    }
+
+    /// The policy as the files have it now. Any change to it, and any stop, advances the epoch.
+    pub(crate) fn policy(&self) -> Result<Arc<Policy>> {
+        let changed = |change: Change| {
+            self.advance();
+            match change {
+                Change::Stop | Change::Policy => self.feed.changed(),
+                Change::HeldConfig(approval_id) => self.announce(approval_id),
+            }
+        };
+        self.policy_cache.read(&self.store, &self.approvals, || self.supervisor.stops(), changed)
+    }
+
+    /// For the person's side, which must work while the config file is in error.
+    pub(crate) fn last_good_policy(&self) -> Arc<Policy> {
+        self.policy().unwrap_or_else(|_| self.policy_cache.last_good())
+    }
+
+    /// Tries the listener first, so that the answer is as of now.
+    pub(crate) fn supervisor_state(&self) -> SupervisorState {
+        if let Err(error) = self.require_live(&self.last_good_policy()) {
+            tracing::debug!(code = error.code.as_str(), "the listener does not answer");
+        }
+        self.supervisor.state()
     }
 
     pub(crate) fn epoch(&self) -> u64 {

@@ -26,12 +26,14 @@
 mod act;
 mod agent;
 mod approvals;
+mod apps;
 mod budget;
 mod call;
 mod clients;
 mod clipboard;
 mod clock;
 mod describe;
+mod diagnosis;
 mod elements;
 mod engine;
 mod feed;

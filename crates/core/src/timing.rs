@@ -10,6 +10,12 @@ pub(crate) mod deadline {
     pub const CHARACTER: Duration = Duration::from_millis(10);
     /// A receipt has its own time, so that an action that ran out of time still shows how far it got.
     pub const RECEIPT: Duration = Duration::from_secs(5);
+    /// The person's side listing the apps, or looking one up.
+    pub const OVERVIEW: Duration = Duration::from_secs(10);
+    /// All of `doctor`'s checks, which read the tree of each open app.
+    pub const DIAGNOSIS: Duration = Duration::from_secs(40);
+    /// One app's tree, or one capture, among those checks.
+    pub const DIAGNOSIS_OF_APP: Duration = Duration::from_secs(5);
     /// The person's answer. It is under the minute after which many hosts give up on a call.
     pub const APPROVAL: Duration = Duration::from_secs(50);
     /// Reading a few elements takes a millisecond, so an app that needs longer than this is hung.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use deskhand_client::{Agent, Cancel};
+use deskhand_client::{AgentClient, Cancel};
 use deskhand_protocol::wire::{AgentHello, Owner};
 use deskhand_protocol::{
     Action, AppEntry, Computer, Delivery, Element, Error, ListApps, ListWindows, NoArguments, Observation,
@@ -19,6 +19,7 @@ pub struct Options {
     /// What the person sees it called, in prompts and in the audit log.
     pub name: String,
     /// Apps, by name or bundle id, that it may read and control besides those in the person's config.
+    /// What the person revokes after the session was made stays revoked.
     pub grants: Vec<String>,
     /// Your program shares the desktop: raise the observed window again before acting, if it looks the same.
     pub reactivate: bool,
@@ -26,9 +27,9 @@ pub struct Options {
     pub dialect: Option<Dialect>,
 }
 
-/// One owner of observations. Its methods block, and may be called from several threads.
+/// One holder of observations. Its methods block, and may be called from several threads.
 pub struct Session {
-    agent: Agent,
+    agent: AgentClient,
     dialect: Option<Dialect>,
     context: Mutex<Context>,
 }
@@ -63,9 +64,19 @@ impl Session {
     pub fn with(options: Options) -> Self {
         let Options { name, grants, reactivate, dialect } = options;
         let zoom_only_looks = dialect == Some(Dialect::Anthropic);
-        let agent =
-            Agent::new(AgentHello { owner: Owner::Connection, name, grants, reactivate, zoom_only_looks });
+        let agent = AgentClient::new(AgentHello {
+            owner: Owner::Connection,
+            name,
+            grants,
+            reactivate,
+            zoom_only_looks,
+        });
         Self { agent, dialect, context: Mutex::default() }
+    }
+
+    /// Changes what the person sees it called. Call it before the first request, when the session connects.
+    pub fn set_name(&self, name: impl Into<String>) {
+        self.agent.set_name(name.into());
     }
 
     /// The running apps that may be read.

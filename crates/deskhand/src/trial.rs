@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use deskhand::{Cancel, Failure, Session, View};
-use deskhand_client::{Paths, Person, binary};
+use deskhand_client::{Paths, PersonClient, binary};
 use deskhand_core::Budget;
 use deskhand_protocol::{
     Action, ArrangeWindow, Code, Delivery, Error, Rect, Request, Result, Selector, Window, person,
@@ -44,7 +44,7 @@ pub fn run(name: &str, options: Options, job: fn(PathBuf) -> Result<()>) -> Resu
         Some(out) if options.inside => {
             let done = job(out);
             // Its config is about to be deleted.
-            for service in Person::all_sharing(Paths::from_env()?) {
+            for service in PersonClient::all_sharing(Paths::from_env()?) {
                 let _ = service.send(person::Command::Shutdown);
             }
             done.map(|()| ExitCode::SUCCESS)

@@ -142,7 +142,7 @@ pub struct Overview {
     pub config_error: Option<Error>,
     /// Running apps, then installed ones, granted or not.
     pub apps: Vec<AppEntry>,
-    pub agents: Vec<Agent>,
+    pub agents: Vec<ConnectedAgent>,
     pub alerts: Vec<Alert>,
 }
 
@@ -165,7 +165,7 @@ pub enum AlertKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Agent {
+pub struct ConnectedAgent {
     pub name: String,
     pub pid: Option<u32>,
     /// Grants that last until it exits, each a line. Already escaped.
@@ -179,6 +179,12 @@ pub struct Check {
     pub ok: bool,
     /// What was found; on failure, the cause and the remedy.
     pub detail: String,
+}
+
+impl Check {
+    pub fn new(name: &str, found: Result<String, Error>) -> Self {
+        Self { name: name.into(), ok: found.is_ok(), detail: found.unwrap_or_else(|error| error.message) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -204,11 +204,6 @@ impl Store {
 
     // Driven apps.
 
-    /// As [`Store::mark_driven`], for an app whose process is not known.
-    pub fn mark_input(&self) -> Result<()> {
-        self.mark_driven(None)
-    }
-
     /// Records that an app is about to get an agent's input. No input may be sent if this fails. An app whose process
     /// is not known counts as running for as long as this process does.
     pub fn mark_driven(&self, pid: Option<u32>) -> Result<()> {

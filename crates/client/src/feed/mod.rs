@@ -12,7 +12,7 @@ use deskhand_protocol::person::{CallRecord, Command, Report};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::{Paths, Person};
+use crate::{Paths, PersonClient};
 use update::Sink;
 pub use update::Update;
 use worker::{Job, Worker};
@@ -38,7 +38,7 @@ impl Feed {
             return self.queue(Job::Send(command));
         }
         let sink = self.sink.clone();
-        thread::spawn(move || sink(Update::Done(command, Person::stop_all().map(|()| Report::Done))));
+        thread::spawn(move || sink(Update::Done(command, PersonClient::stop_all().map(|()| Report::Done))));
     }
 
     /// Asks for the state again. Apps start and end without an event.

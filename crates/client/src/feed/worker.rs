@@ -14,7 +14,7 @@ use crate::connect::{Reception, Replace, connect, gone, greet};
 use crate::person::sockets;
 use crate::timing::{RESTART_GAP, SEARCH_INTERVAL};
 use crate::wire::{Introduction, Role};
-use crate::{Paths, Person};
+use crate::{Paths, PersonClient};
 
 pub enum Job {
     Send(Command),
@@ -25,7 +25,7 @@ pub enum Job {
 
 struct Service {
     socket: PathBuf,
-    person: Person,
+    person: PersonClient,
     /// The ids of the approvals that wait there.
     waiting: Vec<String>,
 }
@@ -105,7 +105,7 @@ impl Worker {
             }
             match self.greet(socket) {
                 Ok(Reception::Accepted(link)) if self.subscribe(socket).is_some() => {
-                    let person = Person(link.into());
+                    let person = PersonClient(link.into());
                     self.services.push(Service { socket: socket.clone(), person, waiting: Vec::new() });
                 }
                 Ok(Reception::Refused(_)) => {
@@ -123,9 +123,9 @@ impl Worker {
         greet(socket, &Introduction::new(Role::Person, files), false)
     }
 
-    fn reach(&self, socket: &Path) -> Option<Person> {
+    fn reach(&self, socket: &Path) -> Option<PersonClient> {
         let Ok(Reception::Accepted(link)) = self.greet(socket) else { return None };
-        Some(Person(link.into()))
+        Some(PersonClient(link.into()))
     }
 
     fn subscribe(&self, socket: &Path) -> Option<()> {

@@ -2,7 +2,7 @@
 
 use std::path::{self, Path, PathBuf};
 
-use deskhand_client::{Paths, Person};
+use deskhand_client::{Paths, PersonClient};
 use deskhand_protocol::person::{self, Answer, Approval, Edit, Report};
 use deskhand_protocol::text::{self, quote};
 use deskhand_protocol::{Access, App, Error, Result};
@@ -78,12 +78,11 @@ impl Command {
             Self::Grant { app, read_only: true } => grant(&app, Access::Read),
             Self::Grant { app, read_only: false } => grant(&app, Access::Control),
             Self::Revoke { app } => revoke(&app),
-            Self::Stop => {
-                Person::stop_all().and_then(|()| print("Every agent is stopped, until `deskhand resume`."))
-            }
+            Self::Stop => PersonClient::stop_all()
+                .and_then(|()| print("Every agent is stopped, until `deskhand resume`.")),
             Self::Resume => {
                 Paths::from_env()?.store().resume()?;
-                Person::all()
+                PersonClient::all()
                     .iter()
                     .try_for_each(|service| service.send(person::Command::Resume).map(drop))?;
                 print("Agents may work again.")
@@ -98,8 +97,10 @@ impl Command {
 }
 
 /// Starts this desktop's service, if there is a desktop.
-fn start_service() -> Option<Person> {
-    Person::connect().inspect_err(|error| tracing::debug!(code = ?error.code, "no service was started")).ok()
+fn start_service() -> Option<PersonClient> {
+    PersonClient::connect()
+        .inspect_err(|error| tracing::debug!(code = ?error.code, "no service was started"))
+        .ok()
 }
 
 fn grant(app: &str, access: Access) -> Result<()> {
@@ -152,7 +153,7 @@ fn revoke(app: &str) -> Result<()> {
 /// grants of single clients. Returns whether anything changed.
 fn edit(change: &Edit, typed: &str, access: Access) -> Result<bool> {
     let paths = Paths::from_env()?;
-    let mut services = Person::all_sharing(paths.clone());
+    let mut services = PersonClient::all_sharing(paths.clone());
     if access == Access::Control {
         services.truncate(1);
     }
@@ -167,14 +168,14 @@ fn edit(change: &Edit, typed: &str, access: Access) -> Result<bool> {
 }
 
 /// Each service of the person, with what waits there.
-fn pending() -> Vec<(Person, Vec<Approval>)> {
+fn pending() -> Vec<(PersonClient, Vec<Approval>)> {
     // A widened config waits across restarts, so this desktop's service is asked even if it must be started.
     start_service();
-    let ask = |service: Person| match service.send(person::Command::Approvals) {
+    let ask = |service: PersonClient| match service.send(person::Command::Approvals) {
         Ok(Report::Approvals(approvals)) => Some((service, approvals)),
         _ => None,
     };
-    Person::all().into_iter().filter_map(ask).collect()
+    PersonClient::all().into_iter().filter_map(ask).collect()
 }
 
 fn list(as_json: bool) -> Result<()> {

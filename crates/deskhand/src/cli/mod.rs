@@ -11,7 +11,7 @@ use clap::{ArgMatches, FromArgMatches, Subcommand};
 use deskhand_protocol::text::printable;
 use deskhand_protocol::{Delivery, Error, Reply, Result};
 
-pub use crate::output::print;
+use crate::output::print;
 use crate::{demo, desktop, mcp, output, person, selftest, service, trial};
 
 const EXAMPLES: &str = "Examples:

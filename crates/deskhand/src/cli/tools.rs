@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use deskhand_client::{Agent, Cancel};
+use deskhand_client::{AgentClient, Cancel};
 use deskhand_protocol::table::{self, Field, Spec};
 use deskhand_protocol::text::{self, printable};
 use deskhand_protocol::wire::{AgentHello, Owner};
@@ -124,7 +124,7 @@ pub fn run(command: &str, flags: &ArgMatches) -> Result<ExitCode> {
     let (tool, arguments) = call(command, flags)?;
     let out = flags.get_one::<PathBuf>("out");
     out.map(|path| output::check_writable(path)).transpose()?;
-    let mut reply = Agent::new(hello()?).call(tool, arguments, &Cancel::default());
+    let mut reply = AgentClient::new(hello()?).call(tool, arguments, &Cancel::default());
     let saved = out.map(|path| output::save(&reply.images, path)).transpose();
     let files = saved.unwrap_or_else(|error| {
         reply.error.get_or_insert(error);

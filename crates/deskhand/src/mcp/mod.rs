@@ -5,7 +5,7 @@ mod transport;
 
 use std::convert::Infallible;
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use base64::Engine;
@@ -56,7 +56,14 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|e| failed(&e))?;
     let (hang_up, hung_up) = watch::channel(false);
-    let server = Server { options, session: OnceLock::new(), hung_up };
+    // The session is made at once, so that a revocation binds its grants before its first call too.
+    let session = Session::with(deskhand::Options {
+        name: "MCP".into(),
+        grants: options.grant.clone(),
+        reactivate: options.reactivate,
+        dialect: options.dialect,
+    });
+    let server = Server { options, session: Arc::new(session), hung_up };
     let served = runtime.block_on(async {
         let inner = IntoTransport::<RoleServer, _, _>::into_transport(rmcp::transport::io::stdio_pipes());
         match server.serve(Watched { inner, hang_up }).await {
@@ -71,24 +78,11 @@ pub fn run(options: Options) -> Result<ExitCode> {
 
 struct Server {
     options: Options,
-    /// Made on the first call, when the client's name is known.
-    session: OnceLock<Arc<Session>>,
+    session: Arc<Session>,
     hung_up: watch::Receiver<bool>,
 }
 
 impl Server {
-    fn session(&self, context: &RequestContext<RoleServer>) -> Arc<Session> {
-        let open = || {
-            let name =
-                context.client_info().map_or("MCP".into(), |client| client.name.chars().take(80).collect());
-            let Options { grant, reactivate, dialect, .. } = &self.options;
-            let options =
-                deskhand::Options { name, grants: grant.clone(), reactivate: *reactivate, dialect: *dialect };
-            Arc::new(Session::with(options))
-        };
-        self.session.get_or_init(open).clone()
-    }
-
     /// Completes when the caller no longer wants the call. One that only looks may still finish after the end of
     /// input, for a script that pipes its requests in.
     async fn abandoned(&self, context: &RequestContext<RoleServer>, only_looks: bool) {
@@ -99,9 +93,12 @@ impl Server {
         }
     }
 
-    fn result(&self, reply: &Reply) -> CallToolResult {
+    fn result(&self, mut reply: Reply) -> CallToolResult {
+        if reply.error.is_some() && !self.options.structured {
+            withhold_images(&mut reply);
+        }
         let images = reply.images.iter().map(|png| ContentBlock::image(STANDARD.encode(png), "image/png"));
-        let content = [ContentBlock::text(text::reply(reply))].into_iter().chain(images).collect();
+        let content = [ContentBlock::text(text::reply(&reply))].into_iter().chain(images).collect();
         let mut result = if reply.error.is_some() {
             CallToolResult::error(content)
         } else {
@@ -136,7 +133,10 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, arguments) = (request.name, Value::Object(request.arguments.unwrap_or_default()));
         let only_looks = tools::only_looks(&tool, &arguments, self.options.dialect);
-        let (session, cancel) = (self.session(&context), Cancel::default());
+        if let Some(host) = context.client_info() {
+            self.session.set_name(host.name.chars().take(80).collect::<String>());
+        }
+        let (session, cancel) = (self.session.clone(), Cancel::default());
         let theirs = cancel.clone();
         let mut call = tokio::task::spawn_blocking(move || session.call(&tool, arguments, &theirs));
         let finished = tokio::select! {
@@ -148,7 +148,17 @@ impl ServerHandler for Server {
             }
         };
         let reply = finished.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
-        Ok(self.result(&reply).into())
+        Ok(self.result(reply).into())
+    }
+}
+
+/// Hosts cannot pass on an error that holds an image: Anthropic's API rejects it, and Gemini CLI prints its base64.
+/// The observation goes too, because it would permit an action on a picture that the model has not seen.
+fn withhold_images(reply: &mut Reply) {
+    if !reply.images.is_empty() {
+        reply.images.clear();
+        reply.observation = None;
+        reply.notes.push("Look again with observe or a screenshot, then decide anew.".into());
     }
 }
 

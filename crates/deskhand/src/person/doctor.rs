@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 use std::process::ExitCode;
 
-use deskhand_client::{Paths, Person};
+use deskhand_client::{Paths, PersonClient};
 use deskhand_protocol::person::{Check, Command, Report};
 use deskhand_protocol::text::{self, printable};
 use deskhand_protocol::{Error, Result};
@@ -18,29 +18,25 @@ pub fn run(json: bool) -> ExitCode {
     if ok && printed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn check(name: &str, result: Result<String>) -> Check {
-    Check { name: name.into(), ok: result.is_ok(), detail: result.unwrap_or_else(|error| error.message) }
-}
-
 fn checks() -> Vec<Check> {
-    let mut checks = vec![check("Config", config())];
+    let mut checks = vec![Check::new("Config", config())];
     checks.extend(alerts());
     #[cfg(target_os = "linux")]
     {
         let display = display();
         let reachable = display.is_ok();
-        checks.push(check("Display", display));
+        checks.push(Check::new("Display", display));
         if !reachable {
             return checks;
         }
     }
-    match Person::connect().and_then(|person| person.send(Command::Diagnose)) {
+    match PersonClient::connect().and_then(|person| person.send(Command::Diagnose)) {
         Ok(Report::Checks(theirs)) => {
-            checks.push(check("Service", Ok(format!("Version {} answers.", env!("CARGO_PKG_VERSION")))));
+            checks.push(Check::new("Service", Ok(format!("Version {} answers.", env!("CARGO_PKG_VERSION")))));
             checks.extend(theirs);
         }
-        Ok(_) => checks.push(check("Service", Err(Error::failed("It answered another question.")))),
-        Err(error) => checks.push(check("Service", Err(error))),
+        Ok(_) => checks.push(Check::new("Service", Err(Error::failed("It answered another question.")))),
+        Err(error) => checks.push(Check::new("Service", Err(error))),
     }
     checks
 }
@@ -48,7 +44,7 @@ fn checks() -> Vec<Check> {
 fn alerts() -> Vec<Check> {
     let alerts = Paths::from_env().map(|paths| paths.store().alerts()).unwrap_or_default();
     let failure = |alert| Error::failed(format!("{} `deskhand dismiss` clears this.", text::alert(alert)));
-    alerts.iter().map(|alert| check("Alert", Err(failure(alert)))).collect()
+    alerts.iter().map(|alert| Check::new("Alert", Err(failure(alert)))).collect()
 }
 
 fn config() -> Result<String> {

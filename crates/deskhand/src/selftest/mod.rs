@@ -13,7 +13,7 @@ use deskhand_protocol::text::{self, excerpt, printable};
 use deskhand_protocol::{Action, Error, Result, Selector};
 use serde_json::json;
 
-use crate::cli::print;
+use crate::output::print;
 use crate::trial::{self, FILE, ON_MAC};
 
 type Check = fn(&Trial) -> Result<String>;

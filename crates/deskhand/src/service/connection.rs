@@ -2,25 +2,53 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, Read, Write};
-use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::thread;
+use std::time::Instant;
 
-use deskhand_client::socket;
 use deskhand_client::wire::{self, FromAgent, Hello, Introduction, Message, Role, ToAgent, VERSION, Welcome};
-use deskhand_core::{Agent, Person};
-use deskhand_protocol::Cancel;
+use deskhand_client::{AgentClient, Paths, socket};
+use deskhand_core::platform::Platform;
+use deskhand_core::{Agent, Engine, Person};
 use deskhand_protocol::person::{Command, Report};
-use deskhand_protocol::{Code, Delivery, Error};
+use deskhand_protocol::{Cancel, Code, Delivery, Error, table, text};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::Service;
+use super::lifetime::Lifetime;
 
 /// Each running call has a thread.
 const MOST_CALLS: usize = 256;
 
-pub fn serve(service: &Service, stream: &UnixStream) -> io::Result<()> {
+/// What all connections share.
+pub struct Service {
+    pub platform: Platform,
+    pub engine: Arc<Engine>,
+    pub paths: Paths,
+    pub lifetime: Arc<Lifetime>,
+}
+
+impl Service {
+    /// macOS tells a process of a new permission only if it starts afresh. So a service that has reported a missing one
+    /// makes way for the next client's.
+    fn end_if_unpermitted(&self) {
+        let permissions = self.platform.session.permissions().unwrap_or_default();
+        if permissions.iter().any(|each| each.required && !each.granted) {
+            self.lifetime.end();
+        }
+    }
+}
+
+/// Returns when the connection has ended.
+pub fn serve(service: &Service, stream: &UnixStream) {
+    if let Err(error) = converse(service, stream) {
+        tracing::trace!(kind = ?error.kind(), "a connection has ended");
+    }
+}
+
+fn converse(service: &Service, stream: &UnixStream) -> io::Result<()> {
     let pid = socket::vet(stream)?;
     let role = match judge(service, wire::receive(stream)?)? {
         Verdict::Accept(role) => role,
@@ -29,11 +57,15 @@ pub fn serve(service: &Service, stream: &UnixStream) -> io::Result<()> {
         }
         Verdict::MakeWay => return Ok(()),
     };
-    let Some(_client) = service.life.client() else { return Ok(()) };
+    let Some(_client) = service.lifetime.client() else { return Ok(()) };
     stream.set_read_timeout(None)?;
     let connection = Connection { service, stream, writing: Mutex::default(), running: Mutex::default() };
     match role {
-        Role::Agent(hello) => connection.serve_agent(&service.engine.agent(hello, pid)),
+        Role::Agent { hello, granted_at } => {
+            let agent = service.engine.agent(hello, pid);
+            agent.apply_limits_since(granted_at);
+            connection.serve_agent(&agent)
+        }
         Role::Person => connection.serve_person(&service.engine.person()),
     }
 }
@@ -50,7 +82,7 @@ fn judge(service: &Service, hello: Hello) -> io::Result<Verdict> {
         if !hello.replace {
             return Ok(Verdict::Refuse(format!("The service is Deskhand {VERSION}.")));
         }
-        service.life.end();
+        service.lifetime.end();
         return Ok(Verdict::MakeWay);
     }
     let Introduction { role, files, log_level } = serde_json::from_value(hello.introduction)?;
@@ -63,7 +95,7 @@ fn judge(service: &Service, hello: Hello) -> io::Result<Verdict> {
     Ok(match files {
         Some(theirs) if (&theirs.0, &theirs.1) == (config, state) => Verdict::Accept(role),
         None => Verdict::Accept(role),
-        Some(_) if hello.replace && service.life.end_if_unused() => Verdict::MakeWay,
+        Some(_) if hello.replace && service.lifetime.end_if_unused() => Verdict::MakeWay,
         Some((their_config, their_state)) => Verdict::Refuse(format!(
             "This desktop's service has other clients, and uses {} and {}, not {} and {}. End those clients, or \
              use their HOME, XDG_CONFIG_HOME and XDG_STATE_HOME.",
@@ -91,7 +123,7 @@ impl Connection<'_> {
     }
 
     fn close(&self) {
-        let _ = self.stream.shutdown(Shutdown::Both);
+        socket::close(self.stream);
         self.running.lock().values().for_each(Cancel::cancel);
     }
 
@@ -127,40 +159,44 @@ impl Connection<'_> {
 
     fn register(&self, id: u64) -> Option<Cancel> {
         let mut running = self.running.lock();
-        (running.len() < MOST_CALLS && !running.contains_key(&id))
-            .then(|| running.entry(id).or_default().clone())
+        if running.len() >= MOST_CALLS || running.contains_key(&id) {
+            return None;
+        }
+        Some(running.entry(id).or_default().clone())
     }
 
     fn refuse(&self, id: u64, tool: &str) -> io::Result<()> {
         let error =
             Error::invalid(format!("{MOST_CALLS} calls are running already. Wait for their replies."));
-        let reply = deskhand_client::Agent::failure(tool, error, Delivery::NotSent).into();
+        let reply = AgentClient::failure(tool, error, Delivery::NotSent).into();
         self.send(ToAgent::Reply { id, reply })
     }
 
     fn answer(&self, agent: &Agent, id: u64, tool: &str, arguments: Value, cancel: &Cancel) {
-        let _request = self.service.life.request();
-        let known = deskhand_protocol::table::tools().iter().any(|spec| spec.name == tool);
+        let _request = self.service.lifetime.request();
+        let known = table::tools().iter().any(|spec| spec.name == tool);
         let _span = tracing::debug_span!("call", id, tool = if known { tool } else { "unknown" }).entered();
-        let started = std::time::Instant::now();
+        let started = Instant::now();
         // After a panic the caller must hear that no answer is coming.
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| agent.call(tool, arguments, cancel))) {
+        match catch_unwind(AssertUnwindSafe(|| agent.call(tool, arguments, cancel))) {
             Ok(reply) => {
                 tracing::debug!(
-                    outcome = reply.error.as_ref().map_or("ok".into(), deskhand_protocol::text::outcome),
+                    outcome = reply.error.as_ref().map_or("ok".into(), text::outcome),
                     delivery = reply.delivery.map(Delivery::as_str),
                     took = ?started.elapsed(),
                     "answered"
                 );
                 // Once its starter is updated, macOS refuses the service and yet says that it is permitted.
                 if reply.error.as_ref().is_some_and(|error| error.code == Code::PermissionRequired) {
-                    self.service.life.end();
+                    self.service.lifetime.end();
                 } else if reply.status.is_some() {
                     self.service.end_if_unpermitted();
                 }
-                drop(self.send(ToAgent::Reply { id, reply: reply.into() }));
+                if let Err(error) = self.send(ToAgent::Reply { id, reply: reply.into() }) {
+                    tracing::debug!(kind = ?error.kind(), "the client did not get the reply");
+                }
             }
-            Err(_) => self.service.life.end(),
+            Err(_) => self.service.lifetime.end(),
         }
         self.running.lock().remove(&id);
     }
@@ -171,10 +207,10 @@ impl Connection<'_> {
             match wire::receive(self.stream)? {
                 Command::Subscribe { pictures } => return self.stream_events(person, pictures),
                 command => {
-                    let _request = self.service.life.request();
-                    let may_lack = matches!(command, Command::Diagnose);
+                    let _request = self.service.lifetime.request();
+                    let reports_permissions = matches!(command, Command::Diagnose);
                     let report = person.command(command);
-                    if may_lack {
+                    if reports_permissions {
                         self.service.end_if_unpermitted();
                     }
                     self.send(report)?;
@@ -188,11 +224,14 @@ impl Connection<'_> {
         self.send(Ok(Report::Done))?;
         let output = self.stream.try_clone()?;
         thread::Builder::new().spawn(move || {
-            let _ = events.iter().try_for_each(|event| wire::send(&output, event));
-            output.shutdown(Shutdown::Both)
+            if let Err(error) = events.iter().try_for_each(|event| wire::send(&output, event)) {
+                tracing::trace!(kind = ?error.kind(), "a subscriber has left");
+            }
+            socket::close(&output);
         })?;
         // A subscriber says nothing more, so this returns when it leaves.
-        let _ = { self.stream }.read(&mut [0]);
-        self.stream.shutdown(Shutdown::Both)
+        let left = { self.stream }.read(&mut [0]);
+        self.close();
+        left.map(drop)
     }
 }

@@ -128,7 +128,7 @@ pub fn run() -> ExitCode {
     while let Ok(message) = receive(&mut input) {
         duties.update(message);
     }
-    super::backend::run(move |platform| match platform {
+    crate::backend::run(move |platform| match platform {
         Ok(platform) => clean_up(&platform, duties),
         Err(error) => eprintln!("Cannot clean up after the service: {error}"),
     });

@@ -36,3 +36,21 @@ fn a_long_call_reports_progress_only_if_the_host_asks() {
         );
     }
 }
+
+#[test]
+fn an_error_holds_no_image_and_permits_no_action_on_one() {
+    let desktop = desktop();
+    let app = desktop.witness(Spec::new("Notes").button("Save"));
+    let agent = deskhand_testkit::Mcp::start(&mut desktop.deskhand(&["mcp", "--grant", "Notes"]));
+    let call =
+        |name: &str, arguments| agent.request("tools/call", json!({"name": name, "arguments": arguments}));
+    let seen = call("observe", json!({"app": "Notes"}));
+    let text = seen["result"]["content"][0]["text"].as_str().unwrap();
+    let id = text.split("observation_id ").nth(1).and_then(|rest| rest.split(':').next()).unwrap();
+    app.retitle("Another note");
+    let refusal = &call("computer", json!({"action": "type", "text": "x", "observation_id": id}))["result"];
+    let said = refusal["content"].to_string();
+    assert!(refusal["isError"] == true && refusal["content"].as_array().unwrap().len() == 1, "{said}");
+    assert!(said.contains("COMPUTER_TARGET_STALE") && !said.contains("observation_id "), "{said}");
+    app.assert_untouched();
+}

@@ -170,3 +170,16 @@ fn a_grant_that_was_taken_from_a_client_does_not_come_back_with_a_restart() {
     notes.assert_untouched();
     assert!(sees(&desktop.mcp(&["--grant", "Zebrabank"]), "Zebrabank"));
 }
+
+#[test]
+fn deleting_the_socket_does_not_put_an_agent_out_of_the_person_s_reach() {
+    let (desktop, _bank) = desktop_with_bank(&["Notes"]);
+    let agent = desktop.mcp(&["--grant", "Zebrabank"]);
+    let _app = driven_app(&desktop, &agent);
+    let service = desktop.service_pid().unwrap();
+    let sockets = std::path::Path::new(&desktop.environment()["XDG_RUNTIME_DIR"]).join("deskhand");
+    fs::rename(&sockets, sockets.with_extension("away")).unwrap();
+    desktop.cli(&["revoke", "Zebrabank"]).ok();
+    until("the service that nobody can reach ends", || !is_running(service));
+    assert!(!sees(&agent, "Zebrabank") && sees(&agent, "Notes"));
+}

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use deskhand_client::feed::local_time;
 use deskhand_protocol::Delivery;
-use deskhand_protocol::person::{Agent, CallRecord};
+use deskhand_protocol::person::{CallRecord, ConnectedAgent};
 use deskhand_protocol::text::printable;
 use eframe::egui::{Align, Label, Layout, Role, Sense, Ui, vec2};
 
@@ -36,7 +36,7 @@ impl Activity {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, agents: &[Agent]) {
+    pub fn show(&mut self, ui: &mut Ui, agents: &[ConnectedAgent]) {
         if agents.is_empty() && self.calls.is_empty() {
             let advice = "Connect one with: deskhand setup claude (or codex, cursor, gemini)";
             return widgets::nothing(ui, Icon::Activity, "No agent is connected", advice);
@@ -46,7 +46,7 @@ impl Activity {
     }
 }
 
-fn agent(ui: &mut Ui, agent: &Agent) {
+fn agent(ui: &mut Ui, agent: &ConnectedAgent) {
     let pid = agent.pid.map(|pid| format!("pid {pid} · ")).unwrap_or_default();
     let grants = match agent.grants.as_slice() {
         [] => "no grants of its own".into(),

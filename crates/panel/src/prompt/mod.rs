@@ -5,7 +5,7 @@ mod question;
 
 use std::thread;
 
-use deskhand_client::Person;
+use deskhand_client::PersonClient;
 use deskhand_protocol::person::{Answer, Approval, Command, Event, Report};
 use deskhand_protocol::{Error, Result};
 use eframe::egui::{
@@ -23,13 +23,13 @@ const TALLEST: f32 = 680.0;
 /// Asks the person about one approval. It returns once that is answered, here or elsewhere.
 pub fn prompt(id: &str) -> Result<()> {
     // Subscribed first, so that no answer falls between the two.
-    let events = Person::connect()?.subscribe(false)?;
-    let watcher = Person::connect()?;
+    let events = PersonClient::connect()?.subscribe(false)?;
+    let watcher = PersonClient::connect()?;
     let Some(approval) = pending(&watcher, id) else {
         let id = deskhand_protocol::text::quote(id);
         return Err(Error::invalid(format!("No approval {id} is waiting. `deskhand approvals` lists them.")));
     };
-    let person = Person::connect()?;
+    let person = PersonClient::connect()?;
     let viewport = ViewportBuilder::default()
         .with_title("Deskhand")
         .with_inner_size([WIDTH + 2.0 * f32::from(MARGIN), height(&approval)])
@@ -48,7 +48,7 @@ pub fn prompt(id: &str) -> Result<()> {
     })
 }
 
-fn pending(person: &Person, id: &str) -> Option<Approval> {
+fn pending(person: &PersonClient, id: &str) -> Option<Approval> {
     match person.send(Command::Approvals) {
         Ok(Report::Approvals(all)) => all.into_iter().find(|approval| approval.id == id),
         _ => None,
@@ -74,7 +74,7 @@ fn height(approval: &Approval) -> f32 {
 
 struct Prompt {
     card: QuestionCard,
-    person: Person,
+    person: PersonClient,
     failure: Option<Error>,
 }
 

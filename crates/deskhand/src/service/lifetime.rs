@@ -4,13 +4,10 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-const IDLE: Duration = Duration::from_secs(300);
-/// A client that has just exited may not have been counted out yet.
-const LEAVING: Duration = Duration::from_millis(500);
-const LAST_REPLIES: Duration = Duration::from_secs(2);
+use crate::timing::{DEPARTURE_DEADLINE, IDLE_DEADLINE, LAST_REPLIES_DEADLINE};
 
 #[derive(Default)]
-pub struct Life {
+pub struct Lifetime {
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -23,25 +20,25 @@ struct State {
 }
 
 /// Counts a client, or a request, until it is dropped.
-pub struct Ticket<'a> {
-    life: &'a Life,
+pub struct Counted<'a> {
+    lifetime: &'a Lifetime,
     count: fn(&mut State) -> &mut usize,
 }
 
-impl Life {
+impl Lifetime {
     /// `None` once the service is ending.
-    pub fn client(&self) -> Option<Ticket<'_>> {
-        let ticket = self.ticket(|state| &mut state.clients);
-        (!self.state.lock().ending).then_some(ticket)
+    pub fn client(&self) -> Option<Counted<'_>> {
+        let counted = self.counted(|state| &mut state.clients);
+        if self.state.lock().ending { None } else { Some(counted) }
     }
 
-    pub fn request(&self) -> Ticket<'_> {
-        self.ticket(|state| &mut state.unanswered)
+    pub fn request(&self) -> Counted<'_> {
+        self.counted(|state| &mut state.unanswered)
     }
 
-    fn ticket(&self, count: fn(&mut State) -> &mut usize) -> Ticket<'_> {
+    fn counted(&self, count: fn(&mut State) -> &mut usize) -> Counted<'_> {
         *count(&mut self.state.lock()) += 1;
-        Ticket { life: self, count }
+        Counted { lifetime: self, count }
     }
 
     pub fn end(&self) {
@@ -52,44 +49,48 @@ impl Life {
     /// Ends the service unless it has a client. Returns whether it is ending.
     pub fn end_if_unused(&self) -> bool {
         let mut state = self.state.lock();
-        self.changed.wait_while_for(&mut state, |state| state.clients > 0, LEAVING);
+        self.changed.wait_while_for(&mut state, |state| state.clients > 0, DEPARTURE_DEADLINE);
         state.ending |= state.clients == 0;
         self.changed.notify_all();
         state.ending
     }
 
     /// Returns once the service was told to end, or has long had no client and nothing to remember.
-    pub fn await_end(&self, has_nothing: impl Fn() -> bool) {
-        let idle = idle_time();
+    pub fn await_end(&self, is_idle: impl Fn() -> bool) {
+        let idle_time = idle_time();
         let mut state = self.state.lock();
         while !state.ending {
             if state.clients > 0 {
                 self.changed.wait(&mut state);
-            } else if self.changed.wait_for(&mut state, idle).timed_out() {
-                let nothing = parking_lot::MutexGuard::unlocked(&mut state, &has_nothing);
-                state.ending |= nothing && state.clients == 0;
+            } else if self.changed.wait_for(&mut state, idle_time).timed_out() {
+                let is_idle = parking_lot::MutexGuard::unlocked(&mut state, &is_idle);
+                state.ending |= is_idle && state.clients == 0;
             }
         }
     }
 
     /// Lets interrupted calls say how far they got.
     pub fn await_replies(&self) {
-        self.changed.wait_while_for(&mut self.state.lock(), |state| state.unanswered > 0, LAST_REPLIES);
+        self.changed.wait_while_for(
+            &mut self.state.lock(),
+            |state| state.unanswered > 0,
+            LAST_REPLIES_DEADLINE,
+        );
     }
 }
 
-impl Drop for Ticket<'_> {
+impl Drop for Counted<'_> {
     fn drop(&mut self) {
-        let mut state = self.life.state.lock();
+        let mut state = self.lifetime.state.lock();
         let count = (self.count)(&mut state);
         *count -= 1;
         if *count == 0 {
-            self.life.changed.notify_all();
+            self.lifetime.changed.notify_all();
         }
     }
 }
 
 fn idle_time() -> Duration {
     let seconds = std::env::var("DESKHAND_IDLE_SECONDS").ok().and_then(|text| text.parse::<u32>().ok());
-    seconds.map_or(IDLE, |seconds| Duration::from_secs(seconds.max(1).into()))
+    seconds.map_or(IDLE_DEADLINE, |seconds| Duration::from_secs(seconds.max(1).into()))
 }

@@ -1,0 +1,38 @@
+//! How a client starts the service: with the desktop's lock as its standard input, and as its standard output a socket
+//! on which it says whether it is ready.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::process::Command;
+use std::{env, io};
+
+use deskhand_client::{binary, wire};
+use deskhand_protocol::{Error, Result};
+
+pub fn cannot_start(cause: io::Error) -> Error {
+    Error::failed(format!("The service cannot start: {cause}."))
+}
+
+/// The service must hold nothing of its first client's: no terminal, folder or pipe that somebody waits on.
+pub fn detach() -> io::Result<()> {
+    rustix::process::setsid()?;
+    close_fds::set_fds_cloexec(3, &[]);
+    let home = env::home_dir().filter(|home| home.is_dir());
+    Command::new(binary()).arg("service").current_dir(home.unwrap_or("/".into())).spawn().map(drop)
+}
+
+/// Moves the lock to where the programs that the service starts do not inherit it.
+pub fn take_lock() -> io::Result<File> {
+    let lock = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    if !lock.metadata()?.is_file() {
+        return Err(io::Error::other("it is started by its first client, such as `deskhand status`"));
+    }
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(lock)
+}
+
+pub fn report(outcome: Result<()>) -> io::Result<()> {
+    let client = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
+    wire::send(client, outcome)
+}
