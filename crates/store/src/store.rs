@@ -222,11 +222,15 @@ impl Store {
         self.0.copies.update(mark).1.in_state()
     }
 
-    /// Whether something would be lost if the service ended now: the moment at which a driven app ends, or a stop that
-    /// is in no file.
-    pub fn needs_service(&self) -> bool {
+    /// Whether a driven app is running. Only a service sees when it ends, and until that is known a wider config is held.
+    pub fn has_running_driven_app(&self) -> bool {
+        self.record().driven.has_running_app()
+    }
+
+    /// Whether a stop is in no file, so that it would end with this process.
+    pub fn has_unsaved_stop(&self) -> bool {
         let (record, saved) = self.0.copies.current();
-        record.driven.has_running_app() || record.stop.holds() && matches!(saved, Saved::Nowhere(_))
+        record.stop.holds() && matches!(saved, Saved::Nowhere(_))
     }
 
     /// Sleeps until a driven period is open, and then for the time between two calls of [`Store::tend`].

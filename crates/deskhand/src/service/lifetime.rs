@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::timing::{DEPARTURE_DEADLINE, IDLE_DEADLINE, LAST_REPLIES_DEADLINE};
+use crate::timing::{DEPARTURE_DEADLINE, LAST_REPLIES_DEADLINE};
 
 #[derive(Default)]
 pub struct Lifetime {
@@ -56,8 +56,7 @@ impl Lifetime {
     }
 
     /// Returns once the service was told to end, or has long had no client and nothing to remember.
-    pub fn await_end(&self, is_idle: impl Fn() -> bool) {
-        let idle_time = idle_time();
+    pub fn await_end(&self, idle_time: Duration, is_idle: impl Fn() -> bool) {
         let mut state = self.state.lock();
         while !state.ending {
             if state.clients > 0 {
@@ -88,9 +87,4 @@ impl Drop for Counted<'_> {
             self.lifetime.changed.notify_all();
         }
     }
-}
-
-fn idle_time() -> Duration {
-    let seconds = std::env::var("DESKHAND_IDLE_SECONDS").ok().and_then(|text| text.parse::<u32>().ok());
-    seconds.map_or(IDLE_DEADLINE, |seconds| Duration::from_secs(seconds.max(1).into()))
 }

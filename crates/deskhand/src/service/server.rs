@@ -4,7 +4,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io, thread};
+use std::time::Duration;
+use std::{env, fs, io, thread};
 
 use deskhand_client::Paths;
 use deskhand_core::Engine;
@@ -19,7 +20,7 @@ use super::host::ServiceHost;
 use super::lifetime::Lifetime;
 use super::start::cannot_start;
 use super::watchdog::Watchdog;
-use crate::timing::ACCEPT_RETRY;
+use crate::timing::{ACCEPT_RETRY, IDLE_DEADLINE};
 
 pub struct Server {
     service: Arc<Service>,
@@ -81,7 +82,12 @@ impl Server {
 
     pub fn run_to_end(&self) {
         let Service { engine, lifetime, .. } = &*self.service;
-        lifetime.await_end(|| engine.is_idle() && !self.store.needs_service());
+        let chosen = chosen_idle_time();
+        // Leaving before a driven app does is safe, but costs the person a question after their next hand edit.
+        let watches_app = || chosen.is_none() && self.store.has_running_driven_app();
+        lifetime.await_end(chosen.unwrap_or(IDLE_DEADLINE), || {
+            engine.is_idle() && !self.store.has_unsaved_stop() && !watches_app()
+        });
         if self.socket.is_in_place() {
             remove(&self.socket.path);
         }
@@ -90,6 +96,11 @@ impl Server {
         self.store.tend();
         self.watchdog.dismiss();
     }
+}
+
+fn chosen_idle_time() -> Option<Duration> {
+    let seconds: u32 = env::var("DESKHAND_IDLE_SECONDS").ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds.max(1).into()))
 }
 
 fn end_on_signal(lifetime: &Arc<Lifetime>) -> io::Result<()> {

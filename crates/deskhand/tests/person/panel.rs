@@ -134,6 +134,20 @@ fn it_stops_and_resumes_across_a_restart_and_shows_calls_and_a_broken_file() {
 }
 
 #[test]
+fn it_shows_that_the_audit_log_was_changed_until_that_is_dismissed() {
+    let desktop = desktop();
+    let _notes = desktop.witness(Spec::new("Notes").entry("Text"));
+    let agent = desktop.mcp(&["--grant", "Notes"]);
+    agent.act(&agent.observe("Notes"), json!({"action": "type", "text": "x"})).ok();
+    let (_process, window) = panel(&desktop);
+    window.await_text("On guard");
+    fs::write(desktop.state_dir().join("audit.jsonl"), "").expect("overwrite the log");
+    window.await_text("The audit log was changed");
+    window.click("Dismiss");
+    until("the alert is gone", || !desktop.cli(&["doctor"]).stdout.contains("Alert"));
+}
+
+#[test]
 fn it_answers_a_request() {
     let desktop = desktop();
     let (_process, window) = panel(&desktop);

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, thread};
 
-use deskhand_testkit::{Desktop, Mcp, Process, Signal, Spec, is_running, json, keysym, signal, until};
+use deskhand_testkit::{Desktop, Process, Signal, Spec, Value, is_running, json, keysym, signal, until};
 
 use crate::{BINARY, desktop_with_bank, driven_app, keys, operate, save_in_editor, sees, typing};
 
@@ -71,18 +71,17 @@ fn a_late_save_is_held_and_a_hand_edit_after_the_app_has_ended_is_not() {
 }
 
 #[test]
-fn the_service_stays_until_the_last_driven_app_ends() {
+fn the_service_sees_for_itself_that_the_last_driven_app_has_ended() {
     let (desktop, _bank) = desktop_with_bank(&["Notes"]);
-    let agent = Mcp::start(desktop.deskhand(&["mcp", "--structured"]).env("DESKHAND_IDLE_SECONDS", "1"));
-    let app = driven_app(&desktop, &agent);
-    let service = desktop.service_pid().unwrap();
-    agent.close();
-    thread::sleep(Duration::from_millis(2500));
-    assert!(is_running(service));
-    drop(app);
-    until("the service ends", || !is_running(service));
+    let agent = desktop.mcp(&[]);
+    drop(driven_app(&desktop, &agent));
+    let record = || fs::read(desktop.state_dir().join("accepted.json")).unwrap();
+    until("the record says so, without any call", || {
+        serde_json::from_slice::<Value>(&record()).unwrap()["record"]["driven"]["open"].is_null()
+    });
+    desktop.kill_service();
     desktop.allow(&["Zebrabank"]);
-    assert!(sees(&desktop.mcp(&[]), "Zebrabank"));
+    assert!(sees(&agent, "Zebrabank"));
 }
 
 #[test]

@@ -111,7 +111,10 @@ fn a_save_is_held_if_a_driven_app_can_have_made_it_and_not_afterwards() {
 fn a_hand_edit_before_the_first_input_is_not_held() {
     let home = Home::new();
     let store = home.service();
-    drop(Editor::driven_by(&store));
+    let editor = Editor::driven_by(&store);
+    assert!(store.has_running_driven_app());
+    drop(editor);
+    assert!(!store.has_running_driven_app());
     store.tend();
     home.save("config.toml", WIDE);
     let _editor = Editor::driven_by(&store);
@@ -253,7 +256,7 @@ fn a_stop_that_is_in_no_file_keeps_the_service() {
     home.save("state", "");
     home.save("run", "");
     let store = home.service();
-    assert!(store.suspend().is_err() && store.is_suspended() && store.needs_service());
+    assert!(store.suspend().is_err() && store.is_suspended() && store.has_unsaved_stop());
 }
 
 #[test]
