@@ -1,43 +1,55 @@
-//! One object as it is being read, and the handle by which it is found again.
+//! One element as it is being read, and the handle by which it is found again.
 
 use std::hash::{Hash, Hasher};
 
 use deskhand_core::platform::{Handle, Node};
-use deskhand_protocol::{Rect, Role, State};
+use deskhand_protocol::{Point, Rect, Role, State};
 
-use super::app::Toolkit;
-use super::atspi::Object;
-use super::roles::{Bits, Kind};
-use super::sheet::Address;
+use crate::bus::Object;
+use crate::geometry::{CoordinateMap, Units, WindowRect};
+use crate::vocabulary::{self, AtspiRole, AtspiState, RoleCode, StateSet};
 
 /// What a [`Handle`] holds.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub object: Object,
-    pub cell: Option<Cell>,
-    /// What the role depends on, besides the object itself.
-    pub setting: Setting,
+    pub identity: Identity,
+    pub context: Context,
 }
 
-/// Calc and Qt's trees make a new object each time that they are asked for a cell, so such a cell
-/// is known by its place.
+/// What makes an element the same from one read to the next.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Cell {
-    pub table: Object,
-    pub address: Address,
-    /// In a tree, where rows come and go, the text of the row's first cell. In a sheet, `None`.
-    pub row_name: Option<String>,
+pub enum Identity {
+    /// Its object. The others are for apps that make a new object each time that they are asked.
+    Object,
+    /// Its place in a spreadsheet.
+    SheetCell { sheet: Object, address: Address },
+    /// Its place in a table.
+    TableCell { table: Object, address: Address },
+    /// Its place in a tree, where rows come and go, and the text of its row's first cell.
+    TreeCell { tree: Object, address: Address, row_name: String },
+    /// The indices that lead to it from a lasting object.
+    Descendant { ancestor: Object, path: Vec<i32> },
+    /// It has no object of its own, and is the part of an object's text before its child of this index.
+    TextRun { holder: Object, index: usize },
+}
+
+/// Both count from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Address {
+    pub row: i32,
+    pub column: i32,
 }
 
 impl Target {
-    fn identity(&self) -> Result<&Cell, &Object> {
-        self.cell.as_ref().ok_or(&self.object)
+    fn key(&self) -> (&Identity, Option<&Object>) {
+        (&self.identity, (self.identity == Identity::Object).then_some(&self.object))
     }
 }
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+        self.key() == other.key()
     }
 }
 
@@ -45,14 +57,30 @@ impl Eq for Target {}
 
 impl Hash for Target {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
+        self.key().hash(state);
+    }
+}
+
+/// What an element's reading depends on, besides its own object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Context {
+    pub setting: Setting,
+    pub parent_role: Role,
+    /// Whether it is a web page, or part of one.
+    pub in_page: bool,
+}
+
+impl Context {
+    pub const TOP: Self = Self { setting: Setting::Plain, parent_role: Role::Generic, in_page: false };
+
+    pub fn units(self, map: &CoordinateMap) -> Units {
+        if self.in_page { map.page_units } else { Units::Toolkit }
     }
 }
 
 /// What an object lies in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
-    #[default]
     Plain,
     /// A menu bar or a menu.
     Menu,
@@ -62,181 +90,168 @@ pub enum Setting {
     Spreadsheet,
 }
 
-#[derive(Clone)]
+/// Whether an element's text may be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Secrecy {
+    Open,
+    Password,
+    /// It may be a password, and the app would not tell.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
 pub struct Item {
     pub object: Object,
-    pub cell: Option<Cell>,
-    pub setting: Setting,
-    pub kind: Kind,
-    pub bits: Bits,
+    pub identity: Identity,
+    pub context: Context,
+    pub atspi_role: AtspiRole,
+    /// Its role, but for what its setting makes of that.
+    pub own_role: Role,
+    /// Whether it is called a button only because it reacts to clicks.
+    pub role_is_guessed: bool,
+    pub states: StateSet,
     pub name: String,
-    /// Root pixels.
-    pub bounds: Option<Rect>,
+    /// What a page's author calls it.
+    pub hint: String,
+    pub bounds: Option<WindowRect>,
+    /// The object whose place it has: the label of a check box that is itself out of sight.
+    pub shown_as: Option<Object>,
+    /// How far it is from where the app claims, as part of a popup.
+    pub offset: Point,
     pub off_screen: bool,
+    pub secrecy: Secrecy,
     pub value: Option<String>,
     /// Characters of the whole text.
     pub length: usize,
+    /// Where a run starts in the text of the object that holds it.
+    pub text_start: usize,
     pub range: (Option<f64>, Option<f64>),
-    /// The object that the next question is about: a label, or a chosen option.
-    pub other: Option<Object>,
 }
 
 impl Item {
-    pub fn new(object: Object, setting: Setting) -> Self {
+    pub fn new(object: Object, context: Context) -> Self {
         Self {
             object,
-            cell: None,
-            setting,
-            kind: Kind::default(),
-            bits: Bits::default(),
+            identity: Identity::Object,
+            context,
+            atspi_role: AtspiRole::Invalid,
+            own_role: Role::Generic,
+            role_is_guessed: false,
+            states: StateSet::empty(),
             name: String::new(),
+            hint: String::new(),
             bounds: None,
+            shown_as: None,
+            offset: Point::default(),
             off_screen: false,
+            secrecy: Secrecy::Open,
             value: None,
             length: 0,
+            text_start: 0,
             range: (None, None),
-            other: None,
+        }
+    }
+
+    pub fn set_role(&mut self, code: RoleCode) {
+        (self.atspi_role, self.own_role) = (code.named(), code.role());
+        if self.atspi_role == AtspiRole::PasswordText {
+            self.secrecy = Secrecy::Password;
         }
     }
 
     pub fn role(&self) -> Role {
-        match (self.kind.role(), self.setting) {
+        match (self.own_role, self.context.setting) {
             (Role::MenuItem | Role::ListItem | Role::Cell, Setting::Select) => Role::Option,
             (Role::Menu | Role::List, Setting::Select) => Role::Listbox,
-            // In GTK 3 an entry with a submenu is that menu.
-            (Role::Menu, Setting::Menu) if self.kind == Kind::MENU && !self.name.is_empty() => Role::MenuItem,
-            (Role::Generic, _) if self.bits.contains(Bits::EDITABLE | Bits::FOCUSABLE) => Role::Textbox,
+            // An entry with a submenu may be that menu itself.
+            (Role::Menu, Setting::Menu) if self.atspi_role == AtspiRole::Menu && !self.name.is_empty() => {
+                Role::MenuItem
+            }
+            (Role::Generic, _) if self.has(AtspiState::Editable) && self.has(AtspiState::Focusable) => {
+                Role::Textbox
+            }
             (role, _) => role,
         }
     }
 
+    pub fn has(&self, state: AtspiState) -> bool {
+        self.states.contains(state)
+    }
+
     pub fn is_in_sheet(&self) -> bool {
-        self.cell.as_ref().is_some_and(|cell| cell.row_name.is_none())
+        matches!(self.identity, Identity::SheetCell { .. })
+    }
+
+    pub fn is_text_run(&self) -> bool {
+        matches!(self.identity, Identity::TextRun { .. })
     }
 
     /// Whether it lies in a menu or a select.
     pub fn drops_down(&self) -> bool {
-        matches!(self.setting, Setting::Menu | Setting::Select)
+        matches!(self.context.setting, Setting::Menu | Setting::Select)
     }
 
-    /// Calc keeps a deleted shape in its tree, and crashes when asked for its name.
-    pub fn may_be_named(&self) -> bool {
-        self.kind != Kind::FILLER && (self.setting != Setting::Spreadsheet || self.role() == Role::Table)
-    }
-
-    /// What its children lie in.
-    pub fn inner_setting(&self) -> Setting {
-        match self.kind.role() {
+    /// The context of its children.
+    pub fn inner_context(&self) -> Context {
+        let setting = match self.own_role {
             Role::Combobox => Setting::Select,
-            _ if self.kind == Kind::SPREADSHEET => Setting::Spreadsheet,
-            Role::Menu | Role::MenuBar if self.setting == Setting::Plain => Setting::Menu,
-            _ => self.setting,
-        }
+            _ if self.atspi_role == AtspiRole::DocumentSpreadsheet => Setting::Spreadsheet,
+            Role::Menu | Role::MenuBar if self.context.setting == Setting::Plain => Setting::Menu,
+            _ => self.context.setting,
+        };
+        Context { setting, parent_role: self.own_role, in_page: self.context.in_page }
     }
 
     /// Whether it shows its descendants only within its own bounds.
     pub fn clips(&self) -> bool {
-        self.kind.scrolls() || self.bits.contains(Bits::MANAGES_DESCENDANTS)
-    }
-
-    /// GTK 4 says of a window alone that it is showing, and GTK 3 denies it of a viewport that is scrolled.
-    pub fn is_showing(&self, toolkit: Toolkit) -> bool {
-        self.bits.contains(if toolkit == Toolkit::Gtk4 || self.kind == Kind::VIEWPORT {
-            Bits::VISIBLE
-        } else {
-            Bits::SHOWING
-        })
-    }
-
-    /// Whether the app has hidden it, as against scrolling it away or closing its menu.
-    pub fn is_hidden(&self, toolkit: Toolkit) -> bool {
-        // Qt calls the rows that are out of view invisible.
-        let is_row =
-            toolkit == Toolkit::Qt && matches!(self.role(), Role::Cell | Role::ListItem | Role::TreeItem);
-        !self.bits.contains(Bits::VISIBLE) && !self.drops_down() && !self.is_in_sheet() && !is_row
-    }
-
-    /// GTK 3 says that every cell is showing, and gives no place for those that are not.
-    pub fn is_cell_out_of_view(&self) -> bool {
-        self.kind == Kind::CELL && self.bounds.is_none()
+        matches!(self.atspi_role, AtspiRole::ScrollPane | AtspiRole::Viewport)
+            || self.own_role == Role::Document
+            || self.has(AtspiState::ManagesDescendants)
     }
 
     /// Whether nobody will ask where it is.
     pub fn is_wrapper(&self) -> bool {
         matches!(self.role(), Role::Generic | Role::Group | Role::Separator)
             && self.name.is_empty()
-            && !self.kind.scrolls()
-            && !self.bits.intersects(Bits::FOCUSABLE | Bits::MODAL)
+            && self.value.is_none()
+            && !self.clips()
+            && !self.states.intersects(AtspiState::Focusable | AtspiState::Modal)
     }
 
-    pub fn set_name(&mut self, name: String, toolkit: Toolkit) {
-        let role = self.kind.role();
-        // GTK 4 calls a widget that has no label by its class.
-        let is_class =
-            |prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
-        let is_class = !name.contains(' ') && ["Gtk", "Adw"].into_iter().any(is_class)
-            || matches!((role, name.as_str()), (Role::Tab, "Tab") | (Role::TabList, "Tab list"));
-        // GTK 3 describes a slider by its value.
-        let is_value = role == Role::Slider && name.trim().parse::<f64>().is_ok();
-        self.name = match role {
-            Role::Text => name,
-            // It adds the shortcut.
-            Role::MenuItem if toolkit == Toolkit::Chromium => {
-                let end = [" Ctrl+", " Alt+", " Shift+"].iter().filter_map(|start| name.find(start)).min();
-                name[..end.unwrap_or(name.len())].trim().to_owned()
-            }
-            // LibreOffice repeats the title here.
-            _ if self.kind == Kind::ROOT_PANE => String::new(),
-            // Its ref would not outlast a change in the figure.
-            Role::Tab if toolkit == Toolkit::Chromium => name.split(" - Memory usage").take(1).collect(),
-            _ if is_value || is_class && toolkit == Toolkit::Gtk4 => String::new(),
-            _ => name.trim().to_owned(),
-        };
+    pub fn target(&self) -> Target {
+        Target { object: self.object.clone(), identity: self.identity.clone(), context: self.context }
     }
 
-    pub fn has_text(&self, toolkit: Toolkit) -> bool {
-        match self.role() {
-            Role::Textbox | Role::Terminal => self.kind != Kind::PASSWORD,
-            Role::SpinButton => true,
-            Role::Combobox => self.bits.contains(Bits::EDITABLE),
-            // Chromium has an object for each run of text; LibreOffice and Firefox do not.
-            Role::Paragraph | Role::Heading | Role::Text => toolkit.is_atk() && self.name.is_empty(),
-            _ => false,
-        }
-    }
-
-    /// A month, an hour or the like, which has no text. A page's own spin button that has none counts too.
-    pub fn is_date_part(&self, toolkit: Toolkit) -> bool {
-        toolkit == Toolkit::Chromium && self.role() == Role::SpinButton && !self.bits.contains(Bits::EDITABLE)
-    }
-
-    pub fn lacks_label(&self) -> bool {
-        use Role::*;
-        let is_control = matches!(
-            self.role(),
-            Button | Checkbox | Combobox | Radio | Slider | SpinButton | Switch | Textbox
-        );
-        is_control && self.name.is_empty() && self.may_be_named()
-    }
-
-    pub fn into_node(self, parent: Option<usize>) -> Node {
-        let (role, clips) = (self.role(), self.clips());
-        let mut states = self.bits.states(self.kind, role);
+    /// `surface` is where the window lies on the desktop.
+    pub fn into_node(self, parent: Option<usize>, surface: &Rect) -> Node {
+        /// A wider range stands for no limit at all.
+        const WIDEST_RANGE: f64 = 1e12;
+        let (role, clips, handle) = (self.role(), self.clips(), Handle::new(self.target()));
+        let mut states = vocabulary::states(self.states, role);
         states.set(State::Offscreen, self.off_screen);
-
+        states.set(State::Password, self.secrecy == Secrecy::Password);
+        let range = self.range.0.zip(self.range.1);
         Node {
             parent,
             name: self.name,
+            hint: self.hint,
+            role_is_guessed: self.role_is_guessed,
             value: self.value,
             value_length: (self.length > Node::VALUE_CHARS).then_some(self.length),
-            range: self.range.0.zip(self.range.1).filter(|(least, most)| least < most && most - least < 1e12),
+            range: range.filter(|(least, most)| least < most && most - least < WIDEST_RANGE),
             states,
-            bounds: self.bounds.filter(|bounds| !bounds.is_empty()),
+            bounds: self.bounds.filter(|bounds| !bounds.is_empty()).map(|bounds| bounds.to_global(surface)),
             clips,
-            ..Node::new(
-                Handle::new(Target { object: self.object, cell: self.cell, setting: self.setting }),
-                role,
-            )
+            ..Node::new(handle, role)
         }
+    }
+
+    /// An item for a test of some rule.
+    #[cfg(test)]
+    pub fn sample(role: AtspiRole, states: &[AtspiState]) -> Self {
+        let mut item = Self::new(Object::root(":1.1"), Context::TOP);
+        item.set_role(role.into());
+        item.states = states.iter().collect();
+        item
     }
 }

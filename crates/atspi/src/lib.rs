@@ -1,275 +1,215 @@
-//! Accessibility through AT-SPI. It has no thread and listens to nothing: every call asks the app
-//! afresh, on the caller's thread.
+//! Reads and changes the elements of Linux apps through AT-SPI, for any display server.
+//!
+//! [`AtSpi`] implements the core's [`Accessibility`]. What it needs of the display server comes in through
+//! [`Desktop`]. It has no thread and listens to nothing: every call asks the app afresh, on the caller's thread.
+//!
+//! A call goes through these types:
+//!
+//! 1. The `Directory` finds the `App`s of the surface's process on the bus. Each has a `Toolkit`, which holds
+//!    all that is known of how that toolkit departs from the protocol.
+//! 2. The app lends a `Session`, which asks many questions about `Object`s in one round trip.
+//! 3. Its `KnownWindows` match the surface to a top-level object, and give the `Window` whose `CoordinateMap`
+//!    turns the app's claims into places within that window.
+//! 4. These make a `Reader`, with which `read` turns objects into `Item`s and `act` changes them. An item leaves
+//!    the crate as a [`Node`], whose handle is the `Target` by which it is found again.
 #![cfg(target_os = "linux")]
 
 mod act;
 mod app;
-mod atspi;
-mod cache;
-mod change;
+mod bus;
 mod desktop;
-mod detail;
-mod field;
+mod directory;
+mod geometry;
 mod item;
-mod popover;
-mod roles;
-mod scroll;
-mod sheet;
-mod table;
-mod walk;
-mod web;
+mod read;
+mod reader;
+#[cfg(test)]
+mod tests;
+mod timing;
+mod toolkit;
+mod vocabulary;
 mod window;
-mod wire;
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{
-    self, Accessibility, AppTraits, ElementRequest, Handle, Hit, NoTree, Node, NodeOp, Outcome, Permit,
-    Process, Readable, Scope, Surface, Tree,
+    Accessibility, AppTraits, ElementRequest, Handle, Hit, NoTree, Node, Outcome, Permit, Readable, Scope,
+    Surface, SurfaceKind, Tree,
 };
-use deskhand_protocol::{Code, Error, Page, Point, Rect, Result, Role, Stale};
-use parking_lot::Mutex;
-use rustix::process::{Pid, test_kill_process};
+use deskhand_protocol::{Code, Page, Point, Result, Stale};
 
-use app::{App, Session, Toolkit};
-use atspi::Object;
+use act::WindowKeys;
+use app::App;
+use bus::{Object, Session};
 pub use desktop::{Desktop, FocusChange, HeldKey, WindowInput};
-use field::Field;
-use item::{Cell, Item, Target};
-use roles::{Bits, Kind};
-use window::Frame;
-use wire::Connection;
+use directory::Directory;
+use geometry::{WindowPoint, WindowRect};
+use item::{Item, Target};
+use reader::Reader;
+use toolkit::{Readiness, Toolkit};
 
 pub struct AtSpi {
     desktop: Arc<dyn Desktop>,
-    /// An idle connection to the bus, with its address.
-    bus: Mutex<Option<(String, Connection)>>,
-    apps: Mutex<HashMap<Process, Vec<Arc<App>>>>,
+    directory: Directory,
 }
 
 impl AtSpi {
     pub fn new(desktop: Arc<dyn Desktop>) -> Self {
-        Self { desktop, bus: Mutex::default(), apps: Mutex::default() }
+        Self { directory: Directory::new(desktop.clone()), desktop }
     }
 
-    /// Whether the bus can be reached.
+    /// Fails if the bus cannot be reached.
     pub fn status(&self) -> Result<()> {
-        self.on_bus(&Budget::of(Duration::from_secs(1)), |_, _| Ok(()))
-    }
-
-    fn read_tree(&self, surface: &Surface, scope: Scope, budget: &Budget) -> Result<Option<Tree>> {
-        self.in_window(surface, budget, |session, frame| {
-            if session.app.toolkit == Toolkit::Chromium {
-                web::wake(session, &frame.object)?;
-            }
-            walk::tree(session, frame, surface, scope)
-        })
-    }
-
-    fn node(&self, surface: &Surface, node: &Handle, budget: &Budget) -> Result<Option<Node>> {
-        let node = self.in_window(surface, budget, |session, frame| {
-            let Some(mut item) = resolve(session, node)? else { return Ok(None) };
-            detail::place(session, frame, &mut [&mut item], |_| true)?;
-            item.off_screen |= item.is_cell_out_of_view();
-            if let Some(offset) = popover::enclosing_offset(session, frame, &item.object)? {
-                item.bounds = item.bounds.map(|bounds| bounds.translate(offset.x, offset.y));
-            }
-            detail::complete(session, &mut [&mut item])?;
-            Ok(Some(item.into_node(None)))
-        });
-        node.map(Option::flatten)
-    }
-
-    fn read_text(
-        &self,
-        surface: &Surface,
-        node: &Handle,
-        offset: usize,
-        count: usize,
-        budget: &Budget,
-    ) -> Result<Page> {
-        self.with_item(surface, node, budget, |session, _, item| {
-            // Only reading its value shows whether a GTK 4 field is a password's.
-            let mut item = item.clone();
-            detail::complete(session, &mut [&mut item])?;
-            page(session, &item, offset, count)
-        })
-    }
-
-    fn apply(&self, surface: &Surface, node: &Handle, op: &NodeOp, budget: &Budget) -> Result<Outcome> {
-        self.with_item(surface, node, budget, |session, frame, item| {
-            act::apply(session, frame, &Field { item, surface, desktop: &*self.desktop }, op)
-        })
+        self.directory.check_bus(&Budget::of(timing::BUS_STATUS))
     }
 
     /// Whether some app would deadlock if our connections to it closed. One that is too busy to tell might.
     pub fn is_changing(&self) -> bool {
-        let budget = Budget::of(Duration::from_secs(2));
-        let apps: Vec<_> = self.apps.lock().values().flatten().cloned().collect();
-        apps.iter().filter(|app| !app.parked.lock().is_empty()).any(|app| {
-            let changing = app.session(&budget).and_then(|mut session| session.is_changing());
-            changing.unwrap_or_else(|error| error.code == Code::TimedOut)
-        })
+        let budget = Budget::of(timing::CHANGE_STATUS);
+        let is_changing = |app: &Arc<App>| {
+            app.peer.is_changing(&budget).unwrap_or_else(|error| error.code == Code::TimedOut)
+        };
+        self.directory.all().iter().any(is_changing)
     }
 
-    /// Call it when a window has been redrawn. Chromium holds back news of what has moved for half a
-    /// second, unless it is asked what lies at some point.
+    /// Call it when a window has been redrawn. A browser then brings the places in its page up to date.
     pub fn refresh(&self, surface: &Surface) {
-        let centre = surface.bounds.center();
-        // The answer does not matter, nor whether there is one.
-        let _ = self.in_browser(surface, &Budget::of(Budget::SLICE), |session, window| {
-            session.one(window.child_at(centre))
+        self.in_browser(surface, &Budget::of(Budget::SLICE), |toolkit, session, window| {
+            toolkit.refresh(session, window, surface.bounds.center())
         });
     }
 
     /// Returns once a browser's page has loaded, or after a moment.
     pub fn await_page(&self, surface: &Surface, budget: &Budget) {
-        // The caller has other ways to notice an app that does not answer.
-        let _ = self.in_browser(surface, budget, web::await_page);
+        self.in_browser(surface, budget, |toolkit, session, window| toolkit.await_page(session, window));
     }
 
-    /// Only Chromium can tell.
-    fn is_covered(&self, surface: &Surface, node: &Handle, point: Point, budget: &Budget) -> Result<bool> {
-        let Some(target) = node.get::<Target>() else { return Ok(false) };
-        self.in_browser(surface, budget, |session, _| web::is_covered(session, &target.object, point))
-    }
-
-    /// Does some work if the window is known to be Chromium's. Other apps are not asked anything.
-    fn in_browser<T: Default>(
+    /// Does some work if the window is known to be a browser's. Other apps are not asked anything. The
+    /// caller has other ways to notice an app that does not answer.
+    fn in_browser(
         &self,
         surface: &Surface,
         budget: &Budget,
-        work: impl FnOnce(&mut Session<'_>, &Object) -> Result<T>,
-    ) -> Result<T> {
-        let apps = surface.program.process.map(|process| self.known(process)).unwrap_or_default();
-        let mut browsers = apps.iter().filter(|app| app.toolkit == Toolkit::Chromium);
-        match browsers.find_map(|app| Some((app, app.windows.lock().get(&surface.id)?.clone()))) {
-            Some((app, window)) => work(&mut app.session(budget)?, &window),
-            None => Ok(T::default()),
+        work: impl FnOnce(&dyn Toolkit, &mut Session<'_>, &Object) -> Result<()>,
+    ) {
+        let apps = surface.program.process.map(|process| self.directory.known(process)).unwrap_or_default();
+        let mut browsers = apps.iter().filter(|app| app.toolkit.profile().is_browser);
+        let Some((app, window)) = browsers.find_map(|app| Some((app, app.windows.object_of(surface.id)?)))
+        else {
+            return;
+        };
+        let done =
+            app.peer.session(budget).and_then(|mut session| work(&*app.toolkit, &mut session, &window));
+        if let Err(error) = done {
+            tracing::debug!(code = ?error.code, "a browser did not answer about its page");
         }
     }
 
+    /// Does some work with the app that has the surface, or tells why no app has.
+    fn in_window<T>(
+        &self,
+        surface: &Surface,
+        budget: &Budget,
+        work: impl FnOnce(&App, &mut Reader<'_>) -> Result<T>,
+    ) -> Result<Result<T, NoTree>> {
+        let Some(process) = surface.program.process else { return Ok(Err(NoTree::NotOffered)) };
+        let (mut apps, mut has_asked_bus, mut cause) =
+            (self.directory.known(process), false, NoTree::NotOffered);
+        loop {
+            for app in apps {
+                match self.open(&app, surface, budget) {
+                    Ok(Some(mut reader)) => return work(&app, &mut reader).map(Ok),
+                    Ok(None) => cause = NoTree::Unmatched,
+                    Err(error) if error.code == Code::CommandFailed => {
+                        tracing::debug!("the connection to an app failed, so it is looked for again");
+                        self.directory.forget(process);
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            if has_asked_bus {
+                return Ok(Err(cause));
+            }
+            // A process may register again at any time, so a miss among the known apps asks the bus.
+            has_asked_bus = true;
+            apps = match self.directory.discover(process, budget) {
+                Err(error) if error.code == Code::CommandFailed => return Ok(Err(NoTree::NoService)),
+                found => found?,
+            };
+        }
+    }
+
+    fn open<'a>(&self, app: &'a App, surface: &Surface, budget: &'a Budget) -> Result<Option<Reader<'a>>> {
+        let (mut session, toolkit) = (app.peer.session(budget)?, &*app.toolkit);
+        let is_focused = || self.is_in_front(surface, budget);
+        let Some(mut window) = app.windows.find(&mut session, toolkit, surface, &is_focused)? else {
+            return Ok(None);
+        };
+        if toolkit.profile().misplaces_popups {
+            let is_open = |each: &&Surface| {
+                each.kind == SurfaceKind::Popup && each.on_screen && each.same_process(surface)
+            };
+            let scene = self.desktop.scene(budget)?;
+            let popups = scene.surfaces.iter().filter(is_open);
+            window.popups =
+                popups.map(|popup| WindowRect::from_global(popup.bounds, &surface.bounds)).collect();
+        }
+        Ok(Some(Reader { session, toolkit, window }))
+    }
+
+    /// Does some work with an element that must still be there.
     fn with_item<T>(
         &self,
         surface: &Surface,
         node: &Handle,
         budget: &Budget,
-        work: impl FnOnce(&mut Session<'_>, &Frame, &Item) -> Result<T>,
+        work: impl FnOnce(&mut Reader<'_>, Item) -> Result<T>,
     ) -> Result<T> {
-        let done = self.in_window(surface, budget, |session, frame| {
-            resolve(session, node)?.map(|item| work(session, frame, &item)).transpose()
+        let target = node.get::<Target>().ok_or(Stale::ElementChanged)?;
+        let done = self.in_window(surface, budget, |_, reader| {
+            let item = read::resolve(reader, &[target])?.pop().flatten().ok_or(Stale::ElementChanged)?;
+            work(reader, item)
         });
-        done?.flatten().ok_or_else(|| Stale::ElementChanged.into())
+        done?.map_err(|_| Stale::ElementChanged.into())
     }
 
-    /// Does some work with the app that has the window, or answers `None` when no app has.
-    fn in_window<T>(
-        &self,
-        surface: &Surface,
-        budget: &Budget,
-        work: impl FnOnce(&mut Session<'_>, &Frame) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let Some(process) = surface.program.process else { return Ok(None) };
-        let is_focused = || self.desktop.scene(budget).is_ok_and(|scene| scene.focused == Some(surface.id));
-        // A process may register again at any time, so a miss among the known apps asks the bus.
-        for fresh in [false, true] {
-            let apps = if fresh { self.discover(process, budget)? } else { self.known(process) };
-            for app in apps {
-                let found = app.session(budget).and_then(|mut session| {
-                    Ok(Frame::find(&mut session, surface, &is_focused)?.map(|frame| (session, frame)))
-                });
-                match found {
-                    Ok(Some((mut session, mut frame))) => {
-                        if app.toolkit == Toolkit::Gtk4 {
-                            frame.popups = self.popups(surface, budget)?;
-                        }
-                        return work(&mut session, &frame).map(Some);
-                    }
-                    Err(error) if error.code != Code::CommandFailed => return Err(error),
-                    Err(_) => drop(self.apps.lock().remove(&process)),
-                    Ok(None) => {}
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    fn popups(&self, window: &Surface, budget: &Budget) -> Result<Vec<Rect>> {
-        let is_open = |each: &&Surface| {
-            each.kind == platform::SurfaceKind::Popup && each.on_screen && each.same_process(window)
-        };
-        Ok(self.desktop.scene(budget)?.surfaces.iter().filter(is_open).map(|popup| popup.bounds).collect())
-    }
-
-    /// Also forgets the processes that have ended.
-    fn known(&self, process: Process) -> Vec<Arc<App>> {
-        let lives = |pid: u32| Pid::from_raw(pid as i32).is_some_and(|pid| test_kill_process(pid).is_ok());
-        let mut apps = self.apps.lock();
-        apps.retain(|process, _| lives(process.pid));
-        apps.get(&process).cloned().unwrap_or_default()
-    }
-
-    /// The apps of a process that were not known before. Without a bus, there are none.
-    fn discover(&self, process: Process, budget: &Budget) -> Result<Vec<Arc<App>>> {
-        let mut apps = self.known(process);
-        let found = self.on_bus(budget, |address, bus| {
-            let roots = app::roots_of(process.pid, bus, budget)?;
-            apps.retain(|app| roots.contains(&app.root));
-            let unknown = roots.into_iter().filter(|root| apps.iter().all(|app| app.root != *root));
-            unknown.map(|root| App::new(root, process.pid, address, bus, budget).map(Arc::new)).collect()
-        });
-        let found: Vec<_> = match found {
-            Err(error) if error.code == Code::CommandFailed => return Ok(Vec::new()),
-            found => found?,
-        };
-        apps.extend(found.iter().cloned());
-        self.apps.lock().insert(process, apps);
-        Ok(found)
-    }
-
-    fn on_bus<T>(&self, budget: &Budget, work: impl FnOnce(&str, &mut Connection) -> Result<T>) -> Result<T> {
-        let idle = self.bus.lock().take();
-        let (address, mut bus) = match idle.and_then(|mut idle| idle.1.is_ready().then_some(idle)) {
-            Some(idle) => idle,
-            None => self.join(budget)?,
-        };
-        let result = work(&address, &mut bus);
-        *self.bus.lock() = Some((address, bus));
-        result
-    }
-
-    /// The display's own word comes first, as the environment may be another desktop's.
-    fn join(&self, budget: &Budget) -> Result<(String, Connection)> {
-        let from_session = || {
-            let mut session = app::join_bus(&zbus::Address::session().ok()?.to_string(), budget).ok()?;
-            app::ask_one(&mut session, atspi::bus_address(), budget).ok()?
-        };
-        let sources: [&dyn Fn() -> Option<String>; 3] =
-            [&|| self.desktop.bus_address(), &|| std::env::var("AT_SPI_BUS_ADDRESS").ok(), &from_session];
-        let joined = sources.iter().find_map(|source| {
-            let address = source()?;
-            app::join_bus(&address, budget).ok().map(|bus| (address, bus))
-        });
-        joined.ok_or_else(|| {
-            Error::failed("No accessibility bus can be reached. Install and start at-spi2-core.")
-        })
+    fn is_in_front(&self, surface: &Surface, budget: &Budget) -> bool {
+        self.desktop.scene(budget).is_ok_and(|scene| scene.focused == Some(surface.id))
     }
 }
 
 impl Accessibility for AtSpi {
     fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
-        Ok(self.read_tree(&surface, scope, budget)?.ok_or(NoTree::NotOffered))
+        let tree = self.in_window(&surface, budget, |app, reader| {
+            if reader.toolkit.wake(&mut reader.session, &reader.window)? == Readiness::Building {
+                return Ok(Err(NoTree::NotReady));
+            }
+            read::tree(reader, scope, &app.is_large, &surface.bounds).map(Ok)
+        });
+        Ok(tree?.flatten())
     }
 
     fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
-        nodes.iter().map(|node| self.node(&surface, node, budget)).collect()
+        let targets: Vec<_> = nodes.iter().filter_map(Handle::get::<Target>).collect();
+        let items = self.in_window(&surface, budget, |_, reader| read::items(reader, &targets))?;
+        let mut items = items.unwrap_or_default().into_iter();
+        let node = |handle: &Handle| {
+            Some(handle.get::<Target>().and_then(|_| items.next()?)?.into_node(None, &surface.bounds))
+        };
+        Ok(nodes.iter().map(node).collect())
     }
 
-    fn focused(&self, _: Readable<'_>, _: &Budget) -> Result<Option<Node>> {
-        Ok(None)
+    fn focused(&self, surface: Readable<'_>, budget: &Budget) -> Result<Option<Node>> {
+        let item = self.in_window(&surface, budget, |app, reader| {
+            let mut last = app.focus.lock().remove(&surface.id);
+            let item = read::focused(reader, &mut last, &app.is_large)?;
+            let mut remembered = app.focus.lock();
+            remembered.retain(|window, _| app.windows.object_of(*window).is_some());
+            remembered.extend(last.map(|focus| (surface.id, focus)));
+            Ok(item)
+        });
+        Ok(item?.unwrap_or_default().map(|item| item.into_node(None, &surface.bounds)))
     }
 
     fn text(
@@ -280,7 +220,9 @@ impl Accessibility for AtSpi {
         count: usize,
         budget: &Budget,
     ) -> Result<Page> {
-        self.read_text(&surface, node, offset, count, budget)
+        self.with_item(&surface, node, budget, |reader, mut item| {
+            read::page(reader, &mut item, offset, count)
+        })
     }
 
     fn hit_test(
@@ -290,66 +232,36 @@ impl Accessibility for AtSpi {
         point: Point,
         budget: &Budget,
     ) -> Result<Option<Hit>> {
-        let is_covered = self.is_covered(&surface, target, point, budget)?;
-        Ok(is_covered.then(|| Hit::Other(vec![Role::Generic])))
+        let Some(target) = target.get::<Target>() else { return Ok(None) };
+        let point = WindowPoint::from_global(point, &surface.bounds);
+        Ok(self
+            .in_window(&surface, budget, |_, reader| read::hit_test(reader, target, point))?
+            .unwrap_or_default())
     }
 
-    fn traits(&self, surface: &Surface, _: &Budget) -> AppTraits {
-        let is_chromium = surface.program.app.has_name("chromium");
-        AppTraits {
-            button_arming: Duration::from_millis(if is_chromium { 550 } else { 0 }),
-            text_validation: Duration::from_millis(300),
-            menu_bar_keeps_keyboard: true,
-            completes_cell_entries: true,
-            ..AppTraits::default()
+    fn traits(&self, surface: &Surface, budget: &Budget) -> AppTraits {
+        let Some(process) = surface.program.process else { return toolkit::UNKNOWN_APP_TRAITS };
+        let mut apps = self.directory.known(process);
+        if apps.is_empty() {
+            apps = self.directory.discover(process, budget).unwrap_or_else(|error| {
+                tracing::debug!(code = ?error.code, "an app's toolkit cannot be told");
+                Vec::new()
+            });
         }
+        // A process may use two toolkits, such as one for its windows and another for its file dialog.
+        let owner = apps.iter().find(|app| app.windows.object_of(surface.id).is_some());
+        owner.or(apps.first()).map_or(toolkit::UNKNOWN_APP_TRAITS, |app| app.toolkit.profile().traits)
     }
 
     fn perform(&self, permit: Permit<ElementRequest>, budget: &Budget) -> Result<Outcome> {
         let ElementRequest { surface, node, op } = permit.redeem()?;
-        self.apply(&surface, &node, &op, budget)
-    }
-}
-
-/// The object behind a handle, with its kind, states and own name; `None` when it is gone.
-fn resolve(session: &mut Session<'_>, node: &Handle) -> Result<Option<Item>> {
-    let Some(target) = node.get::<Target>() else { return Ok(None) };
-    let item = match &target.cell {
-        // A sheet's objects last only seconds. A tree's follow their rows.
-        Some(Cell { table, address, row_name: None }) => {
-            sheet::read(session, table, [*address].into_iter())?.pop()
-        }
-        _ => Some(Item::new(target.object.clone(), target.setting)),
-    };
-    let Some(mut item) = item else { return Ok(None) };
-    let Some(bits) = session.one(item.object.bits())?.filter(|bits| !bits.contains(Bits::DEFUNCT)) else {
-        return Ok(None);
-    };
-    item.bits = bits;
-    item.off_screen = !item.is_showing(session.app.toolkit);
-    if !item.is_in_sheet() {
-        item.kind = session.one(item.object.kind())?.unwrap_or_default();
-        let name = if item.may_be_named() { session.one(item.object.name())? } else { None };
-        item.set_name(name.unwrap_or_default(), session.app.toolkit);
-    }
-    Ok(Some(item).filter(|item| !item.is_hidden(session.app.toolkit)))
-}
-
-fn page(session: &mut Session<'_>, item: &Item, offset: usize, count: usize) -> Result<Page> {
-    if item.kind == Kind::PASSWORD {
-        return Ok(Page::default());
-    }
-    let units = session.one(item.object.text_length())?.unwrap_or(0).max(0);
-    // Qt counts UTF-16 units, so its text is cut here.
-    if session.app.toolkit == Toolkit::Qt {
-        let whole = session.one(item.object.text(0, units))?.unwrap_or_default();
-        return Ok(Page {
-            text: whole.chars().skip(offset).take(count).collect(),
-            offset,
-            length: whole.chars().count(),
+        // It is also asked after an interruption, to undo a feigned focus.
+        let is_in_front = || self.is_in_front(&surface, &Budget::of(timing::FIELD_ECHO));
+        let keys = self.desktop.window_input().map(|input| WindowKeys {
+            input,
+            surface: &surface,
+            is_in_front: &is_in_front,
         });
+        self.with_item(&surface, &node, budget, |reader, item| act::apply(reader, &item, &op, keys.as_ref()))
     }
-    let within = |position: usize| position.min(units as usize) as i32;
-    let text = session.one(item.object.text(within(offset), within(offset.saturating_add(count))))?;
-    Ok(Page { text: text.unwrap_or_default(), offset, length: units as usize })
 }

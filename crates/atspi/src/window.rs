@@ -1,174 +1,272 @@
-//! Which of an app's top-level objects is a given X window, and where its coordinates lie.
+//! Which of an app's top-level objects is a given surface, and how its coordinates are mapped.
 
+use std::collections::HashMap;
+
+use atspi_common::CoordType;
 use deskhand_core::platform::Surface;
-use deskhand_protocol::{Point, Rect, Result};
+use deskhand_core::platform::rules::keep_preferred;
+use deskhand_protocol::{Point, Rect, Result, WindowId};
+use parking_lot::Mutex;
 
-use super::app::{Session, Toolkit};
-use super::atspi::{Object, Origin};
-use super::roles::{Bits, Kind};
+use crate::bus::{Object, Session};
+use crate::geometry::{self, CoordinateMap, Window, WindowRect};
+use crate::toolkit::{Profile, Scaling, Toolkit};
+use crate::vocabulary::{AtspiState, StateSet};
 
-/// The most that a title bar or a shadow adds to a window's width or height.
-const TRIM: f64 = 128.0;
+/// The most that a title bar or a shadow adds to a window's width or height, in the toolkit's units.
+const MAX_DECORATION: f64 = 128.0;
 
-/// A window's top-level object, and the map from its toolkit's coordinates to root pixels.
-pub struct Frame {
-    pub object: Object,
-    pub origin: Origin,
-    scale: f64,
-    shift: Point,
-    pub lift: Option<Lift>,
-    /// Where the app's popups are, if it is GTK 4.
-    pub popups: Vec<Rect>,
-}
-
-/// LibreOffice places its own widgets too high, as it forgets the menu bar that GTK draws for it.
-#[derive(Clone, Copy)]
-pub struct Lift {
-    /// In the toolkit's units.
-    pub by: f64,
-    /// The screen position that such widgets, unlike GTK's, take for the top of the window.
-    pub window_top: f64,
-}
+/// The windows of one app that have been recognised.
+#[derive(Default)]
+pub struct KnownWindows(Mutex<HashMap<WindowId, Known>>);
 
 #[derive(Clone)]
+struct Known {
+    object: Object,
+    anchor: Object,
+    /// It is kept for the moments of a resize in which the app and the window system disagree.
+    scale: f64,
+    /// A match by the title alone is made anew each time, because a better one may have appeared.
+    is_certain: bool,
+}
+
+/// Where an app says that a window is.
+#[derive(Clone, Copy, Debug, Default)]
+struct Claim {
+    /// In the coordinates that the toolkit gets right.
+    place: Rect,
+    /// Its position in window coordinates, which is not zero if it counts a title bar in or a shadow out.
+    inset: Point,
+}
+
 struct Candidate {
     object: Object,
-    bits: Bits,
+    anchor: Object,
+    states: StateSet,
     title: String,
-    extents: Rect,
-    /// GTK 3 counts the title bar in, and tells its size as the extents' place within the window.
-    within: Rect,
+    claim: Claim,
 }
 
-impl Frame {
-    /// `None` unless exactly one object fits. `focused` tells apart windows that are alike in all else.
+impl KnownWindows {
+    /// The top-level object of a window that has been recognised. It asks the app nothing.
+    pub fn object_of(&self, id: WindowId) -> Option<Object> {
+        self.0.lock().get(&id).map(|known| known.object.clone())
+    }
+
+    /// `None` unless exactly one object fits. `is_focused` tells apart windows that are alike in all else.
     pub fn find(
+        &self,
         session: &mut Session<'_>,
+        toolkit: &dyn Toolkit,
         surface: &Surface,
-        focused: &dyn Fn() -> bool,
-    ) -> Result<Option<Self>> {
-        let app = session.app;
-        let objects = session.one(app.root.children())?.unwrap_or_default();
+        is_focused: &dyn Fn() -> bool,
+    ) -> Result<Option<Window>> {
+        let profile = toolkit.profile();
+        let objects = session.windows()?;
         let known = {
-            let mut windows = app.windows.lock();
-            windows.retain(|_, object| objects.contains(object));
+            let mut windows = self.0.lock();
+            windows.retain(|id, known| {
+                objects.contains(&known.object) && (known.is_certain || *id != surface.id)
+            });
             windows.get(&surface.id).cloned()
         };
-        if let Some(object) = known {
-            return Self::of(session, surface, object);
-        }
-        let mut candidates = describe(session, objects)?;
-        candidates.retain(|candidate| candidate.fits(surface, app.toolkit));
-        narrow(&mut candidates, |candidate| candidate.title == surface.title);
-        narrow(&mut candidates, |candidate| {
-            !app.windows.lock().values().any(|taken| *taken == candidate.object)
-        });
-        if candidates.len() > 1 && candidates.iter().any(|candidate| candidate.bits.contains(Bits::ACTIVE)) {
-            let focused = focused();
-            narrow(&mut candidates, |candidate| candidate.bits.contains(Bits::ACTIVE) == focused);
-        }
-        let [Candidate { object, .. }] = candidates.as_slice() else { return Ok(None) };
-        app.windows.lock().insert(surface.id, object.clone());
-        Self::of(session, surface, object.clone())
-    }
-
-    /// `None` when the object is gone.
-    fn of(session: &mut Session<'_>, surface: &Surface, object: Object) -> Result<Option<Self>> {
-        let relative = session.app.toolkit == Toolkit::Gtk4;
-        let origin = if relative { Origin::Window } else { Origin::Screen };
-        let extents = session.one(object.extents(origin))?.unwrap_or(surface.bounds);
-        let (bounds, scale) = (surface.bounds, scale(&extents, &surface.bounds));
-        // GTK 4 counts from inside the border or shadow that it draws all round.
-        let inset = |outer: f64, inner: f64| ((outer - inner * scale) / 2.0).floor();
-        let corner = Point::new(
-            bounds.x + inset(bounds.width, extents.width),
-            bounds.y + inset(bounds.height, extents.height),
-        );
-        let lift = if session.app.toolkit == Toolkit::Office { lift(session, &object)? } else { None };
-        Ok(Some(Self {
-            object,
-            origin,
+        let known = match known {
+            Some(known) => known,
+            None => {
+                let candidates = describe(session, toolkit, objects)?;
+                let Some(known) = self.choose(candidates, profile, surface, is_focused) else {
+                    return Ok(None);
+                };
+                known
+            }
+        };
+        let claim = claims(session, profile, &[&known.anchor])?.pop().flatten();
+        let claim = claim.unwrap_or(Claim { place: surface.bounds, inset: Point::default() });
+        let scale = claim.scale(profile, &surface.bounds).unwrap_or(known.scale);
+        let map = CoordinateMap {
+            asked_in: profile.coordinates,
+            corner: claim.corner(profile, &surface.bounds, scale),
             scale,
-            shift: if relative { corner } else { Point::default() },
-            lift,
-            popups: Vec::new(),
-        }))
+            page_units: profile.page_units,
+            misplaced: toolkit.misplaced_widgets(session, &known.object)?,
+        };
+        let object = known.object.clone();
+        self.0.lock().insert(surface.id, Known { scale, ..known });
+        let bounds = WindowRect::from_global(surface.bounds, &surface.bounds);
+        Ok(Some(Window { object, map, bounds, popups: Vec::new() }))
     }
 
-    pub fn to_root(&self, extents: Rect) -> Rect {
-        let Rect { x, y, width, height } = extents;
-        Rect::new(x * self.scale, y * self.scale, width * self.scale, height * self.scale)
-            .translate(self.shift.x, self.shift.y)
-    }
-
-    pub fn to_toolkit(&self, point: Point) -> Point {
-        Point::new((point.x - self.shift.x) / self.scale, (point.y - self.shift.y) / self.scale)
+    fn choose(
+        &self,
+        mut candidates: Vec<Candidate>,
+        profile: &Profile,
+        surface: &Surface,
+        is_focused: &dyn Fn() -> bool,
+    ) -> Option<Known> {
+        let taken: Vec<_> = self.0.lock().values().map(|known| known.object.clone()).collect();
+        let is_certain = |each: &Candidate| each.is_certainly(profile, surface);
+        candidates.retain(|each| {
+            is_certain(each) || each.may_be(profile, surface) && !taken.contains(&each.object)
+        });
+        keep_preferred(&mut candidates, is_certain);
+        keep_preferred(&mut candidates, |each| each.title == surface.title);
+        keep_preferred(&mut candidates, |each| !taken.contains(&each.object));
+        let is_active = |each: &Candidate| each.states.contains(AtspiState::Active);
+        if candidates.len() > 1 && candidates.iter().any(is_active) {
+            let is_focused = is_focused();
+            keep_preferred(&mut candidates, |each| is_active(each) == is_focused);
+        }
+        let [only] = candidates.as_slice() else {
+            tracing::debug!(fitting = candidates.len(), "no single top-level object is that surface");
+            return None;
+        };
+        Some(Known {
+            object: only.object.clone(),
+            anchor: only.anchor.clone(),
+            scale: only.claim.scale(profile, &surface.bounds).unwrap_or(1.0),
+            is_certain: is_certain(only),
+        })
     }
 }
 
-/// LibreOffice's root pane fills the last GTK widget of the window, so the two should lie alike.
-fn lift(session: &mut Session<'_>, window: &Object) -> Result<Option<Lift>> {
-    let mut line = vec![window.clone()];
-    for _ in 0..3 {
-        let children = session.all(line.last().map(Object::children))?.pop().flatten().unwrap_or_default();
-        line.extend(if line.len() == 2 { children.last() } else { children.first() }.cloned());
+fn describe(
+    session: &mut Session<'_>,
+    toolkit: &dyn Toolkit,
+    objects: Vec<Object>,
+) -> Result<Vec<Candidate>> {
+    let states = session.all(objects.iter().map(Object::states))?;
+    let mut shown = Vec::new();
+    for (object, states) in objects.into_iter().zip(states) {
+        if let Some(states) =
+            states.filter(|states| states.intersects(AtspiState::Showing | AtspiState::Visible))
+        {
+            let anchor = toolkit.window_anchor(session, &object)?;
+            shown.push(Candidate { object, anchor, states, title: String::new(), claim: Claim::default() });
+        }
     }
-    let [_, _, holder, pane] = line.as_slice() else { return Ok(None) };
-    if session.one(pane.kind())? != Some(Kind::ROOT_PANE) {
-        return Ok(None);
+    session.fill(&mut shown, |each| Some(each.object.name()), |each, title| each.title = title)?;
+    let claims =
+        claims(session, toolkit.profile(), &shown.iter().map(|each| &each.anchor).collect::<Vec<_>>())?;
+    for (candidate, claim) in shown.iter_mut().zip(claims) {
+        candidate.claim = claim.unwrap_or_default();
     }
-    let asked = [(holder, Origin::Screen), (pane, Origin::Screen), (pane, Origin::Window)];
-    let places = session.all(asked.map(|(object, origin)| object.extents(origin)))?;
-    let [Some(holder), Some(pane), Some(within)] = places[..] else { return Ok(None) };
-    Ok((holder.y != pane.y).then_some(Lift { by: holder.y - pane.y, window_top: pane.y - within.y }))
+    Ok(shown)
 }
 
-/// On a high-density display, GTK counts in units of several pixels.
-fn scale(extents: &Rect, bounds: &Rect) -> f64 {
-    (bounds.width / extents.width.max(1.0)).min(bounds.height / extents.height.max(1.0)).round().max(1.0)
+fn claims(session: &mut Session<'_>, profile: &Profile, anchors: &[&Object]) -> Result<Vec<Option<Claim>>> {
+    let both = |anchor: &&Object| [anchor.extents(profile.coordinates), anchor.extents(CoordType::Window)];
+    let answers = session.all(anchors.iter().flat_map(both))?;
+    let claim = |pair: &[Option<Rect>]| {
+        let within = pair[1].unwrap_or_default();
+        Some(Claim { place: pair[0]?, inset: Point::new(within.x, within.y) })
+    };
+    Ok(answers.chunks(2).map(claim).collect())
 }
 
-fn describe(session: &mut Session<'_>, objects: Vec<Object>) -> Result<Vec<Candidate>> {
-    let (bits, extents, within) = Default::default();
-    let mut all: Vec<_> = objects
-        .into_iter()
-        .map(|object| Candidate { object, bits, title: String::new(), extents, within })
-        .collect();
-    session.fill(&mut all, |each| Some(each.object.bits()), |each, bits| each.bits = bits)?;
-    all.retain(|each| each.bits.intersects(Bits::SHOWING | Bits::VISIBLE));
-    session.fill(&mut all, |each| Some(each.object.name()), |each, title| each.title = title)?;
-    session.fill(&mut all, |each| Some(each.object.extents(Origin::Window)), |each, at| each.within = at)?;
-    match session.app.toolkit {
-        Toolkit::Gtk4 => all.iter_mut().for_each(|each| each.extents = each.within),
-        _ => session.fill(
-            &mut all,
-            |each| Some(each.object.extents(Origin::Screen)),
-            |each, at| each.extents = at,
-        )?,
+impl Claim {
+    /// `None` if no scale makes it the size of the surface.
+    fn scale(&self, profile: &Profile, surface: &Rect) -> Option<f64> {
+        if profile.scaling == Scaling::Fractional
+            && let Some(scale) = geometry::exact_scale(&self.place, surface)
+        {
+            return Some(scale);
+        }
+        let scale = geometry::whole_scale(&self.place, surface);
+        let is_near = |claimed: f64, real: f64| (claimed - real / scale).abs() <= MAX_DECORATION;
+        (is_near(self.place.width, surface.width) && is_near(self.place.height, surface.height))
+            .then_some(scale)
     }
-    Ok(all)
+
+    /// Where the app takes the surface's corner to be.
+    fn corner(&self, profile: &Profile, surface: &Rect, scale: f64) -> Point {
+        let excess =
+            Point::new(surface.width / scale - self.place.width, surface.height / scale - self.place.height);
+        if profile.coordinates == CoordType::Window {
+            // The window is counted from inside a border or a shadow that goes all round it.
+            return Point::new(-(excess.x / 2.0).floor(), -(excess.y / 2.0).floor());
+        }
+        let is_whole_surface = excess.x.abs() <= 2.0 && excess.y.abs() <= 2.0;
+        if is_whole_surface || !profile.tells_window_inset {
+            return Point::new(self.place.x, self.place.y);
+        }
+        Point::new(self.place.x - self.inset.x, self.place.y - self.inset.y)
+    }
 }
 
 impl Candidate {
-    fn fits(&self, surface: &Surface, toolkit: Toolkit) -> bool {
-        let (bounds, scale) = (surface.bounds, scale(&self.extents, &surface.bounds));
-        let near = |theirs: f64, ours: f64, slack: f64| (theirs * scale - ours).abs() <= slack * scale;
-        let sized =
-            near(self.extents.width, bounds.width, TRIM) && near(self.extents.height, bounds.height, TRIM);
-        let at = |x: f64, y: f64| near(x, bounds.x, 1.0) && near(y, bounds.y, 1.0);
-        let Rect { x, y, .. } = self.extents;
-        match toolkit {
-            _ if !surface.on_screen => self.title == surface.title,
-            Toolkit::Gtk4 => sized && (self.title == surface.title || surface.title.is_empty()),
-            Toolkit::Atk | Toolkit::Office => sized && at(x - self.within.x, y - self.within.y),
-            Toolkit::Chromium | Toolkit::Qt => sized && at(x, y),
+    fn is_certainly(&self, profile: &Profile, surface: &Surface) -> bool {
+        if !surface.on_screen {
+            return self.title == surface.title;
         }
+        let Some(scale) = self.claim.scale(profile, &surface.bounds) else { return false };
+        if profile.coordinates == CoordType::Window {
+            return self.title == surface.title || surface.title.is_empty();
+        }
+        let corner = self.claim.corner(profile, &surface.bounds, scale);
+        // A fractional scale is known only as exactly as the window's size tells it.
+        let slack = |real: f64, size: f64| scale + 1.0 + (scale.fract().ceil() * real.abs() / size.max(1.0));
+        let is_near =
+            |claimed: f64, real: f64, size: f64| (claimed * scale - real).abs() <= slack(real, size);
+        let Rect { x, y, width, height } = surface.bounds;
+        is_near(corner.x, x, width) && is_near(corner.y, y, height)
+    }
+
+    /// An app may not know where its window is: under Wayland, or among displays of several scales.
+    fn may_be(&self, profile: &Profile, surface: &Surface) -> bool {
+        !self.title.is_empty()
+            && self.title == surface.title
+            && self.claim.scale(profile, &surface.bounds).is_some()
     }
 }
 
-/// Keeps the candidates that pass, unless none does.
-fn narrow(candidates: &mut Vec<Candidate>, passes: impl Fn(&Candidate) -> bool) {
-    if candidates.iter().any(&passes) {
-        candidates.retain(passes);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::surface;
+    use crate::toolkit::recognize;
+
+    fn candidate(title: &str, place: Rect, inset: Point) -> Candidate {
+        let object = Object::new(":1.1", &format!("/at/{}", place.x));
+        Candidate {
+            anchor: object.clone(),
+            object,
+            states: StateSet::empty(),
+            title: title.into(),
+            claim: Claim { place, inset },
+        }
+    }
+
+    #[test]
+    fn each_toolkit_s_claim_leads_to_the_corner_of_the_surface() {
+        let cases = [
+            ("gtk", Rect::new(639, 287, 642, 505), Point::new(-1, -20), Rect::new(640, 307, 640, 480), 1.0),
+            ("Gecko", Rect::new(639, 103, 1280, 972), Point::new(1, 20), Rect::new(639, 103, 1280, 972), 1.0),
+            ("Gecko", Rect::new(0, 10, 959, 527), Point::new(0, 10), Rect::new(1, 20, 1918, 1054), 2.0),
+            ("Chromium", Rect::new(100, 50, 900, 600), Point::new(0, 0), Rect::new(150, 75, 1350, 900), 1.5),
+            ("Qt", Rect::new(100, 100, 300, 400), Point::new(0, -100), Rect::new(125, 125, 375, 500), 1.25),
+        ];
+        for (toolkit, place, inset, bounds, scale) in cases {
+            let known = KnownWindows::default().choose(
+                vec![candidate("", place, inset)],
+                recognize(toolkit, "").profile(),
+                &surface(bounds),
+                &|| true,
+            );
+            assert_eq!(known.map(|known| (known.is_certain, known.scale)), Some((true, scale)), "{toolkit}");
+        }
+    }
+
+    #[test]
+    fn a_window_that_does_not_know_its_place_is_matched_by_its_title_and_size() {
+        let is_certain = |titles: &[&str]| {
+            let at_corner = |title: &&str| candidate(title, Rect::new(0, 0, 300, 400), Point::default());
+            let (profile, surface) = (recognize("Qt", "").profile(), surface(Rect::new(500, 500, 300, 400)));
+            let candidates = titles.iter().map(at_corner).collect();
+            KnownWindows::default()
+                .choose(candidates, profile, &surface, &|| true)
+                .map(|known| known.is_certain)
+        };
+        assert_eq!(is_certain(&["Other", "Notes"]), Some(false));
+        assert_eq!([is_certain(&["Other"]), is_certain(&["Notes", "Notes"])], [None, None]);
     }
 }

@@ -86,6 +86,9 @@ pub struct AppTraits {
     pub menu_bar_keeps_keyboard: bool,
     /// Whether it offers a selected completion of what is typed into a cell.
     pub completes_cell_entries: bool,
+    /// Whether asking for its tree switches it into a mode for screen readers, which slows it down or
+    /// changes how it behaves. Asking for its traits does not.
+    pub builds_tree_on_request: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -143,6 +146,10 @@ pub struct Node {
     pub role: Role,
     /// Its label. Static text has its words here; a spreadsheet cell, its address.
     pub name: String,
+    /// What its author calls it, such as `#trash` in a web page. It stands in for a name that a control lacks.
+    pub hint: String,
+    /// Whether it is called a button only because it reacts to clicks. It may as well be a whole pane.
+    pub role_is_guessed: bool,
     /// The start of its content, at most [`Node::VALUE_CHARS`] characters. Never read for a password field.
     pub value: Option<String>,
     /// Characters of the whole content, when `value` is cut.
@@ -165,6 +172,8 @@ impl Node {
             parent: None,
             role,
             name: String::new(),
+            hint: String::new(),
+            role_is_guessed: false,
             value: None,
             value_length: None,
             range: None,

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use atspi_common::{CoordType, Granularity, MatchType, RelationType, ScrollType, SortOrder};
 use deskhand_protocol::{Point, Rect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::message::Type as MessageType;
 use zbus::{DynamicType, Message, ObjectPath, OwnedVariant, Type, Variant};
 
-use super::roles::{Bits, Kind};
+use super::fault::Fault;
+use crate::vocabulary::{AtspiState, RoleCode, StateSet, state_set};
 
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const ACTION: &str = "org.a11y.atspi.Action";
@@ -29,17 +31,25 @@ pub struct Object {
     path: Arc<str>,
 }
 
-/// A call, and how to read its reply. An error or a malformed reply reads as `None`.
+/// A call, and how to read its reply.
 pub struct Query<T> {
     /// `None` when an app gave a name or a path that is not valid.
     pub message: Option<Message>,
     pub owner: Arc<str>,
+    /// The name of the method or the property, for the log.
+    pub method: &'static str,
     parse: fn(&Message) -> Option<T>,
 }
 
 impl<T> Query<T> {
-    pub fn read(&self, reply: &Message) -> Option<T> {
-        (reply.message_type() == MessageType::MethodReturn).then(|| (self.parse)(reply)).flatten()
+    pub fn read(&self, reply: &Message) -> Result<T, Fault> {
+        if reply.message_type() != MessageType::MethodReturn {
+            return Err(reply
+                .header()
+                .error_name()
+                .map_or(Fault::Failed, |name| Fault::from_error_name(name)));
+        }
+        (self.parse)(reply).ok_or(Fault::Empty)
     }
 }
 
@@ -50,14 +60,15 @@ pub struct Cached {
     pub index: i32,
     pub child_count: i32,
     pub name: String,
-    pub kind: Kind,
-    pub bits: Bits,
+    pub role: RoleCode,
+    pub states: StateSet,
 }
 
-#[derive(Clone, Copy)]
-pub enum Origin {
-    Screen,
-    Window,
+/// How far below an object a search goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Children,
+    Descendants,
 }
 
 type Reference<'a> = (&'a str, ObjectPath<'a>);
@@ -77,6 +88,11 @@ fn variant<T: TryFrom<OwnedVariant>>(reply: &Message) -> Option<T> {
 /// Some text, without the offsets that come with it.
 fn span(reply: &Message) -> Option<String> {
     Some(plain::<(String, i32, i32)>(reply)?.0)
+}
+
+/// An object that has no place is put at the least integer, or given a size of -1.
+fn claim((x, y, width, height): (i32, i32, i32, i32)) -> Option<Rect> {
+    (x.min(y) > i32::MIN / 2 && (width, height) != (-1, -1)).then(|| Rect::new(x, y, width, height))
 }
 
 fn one_object(reply: &Message) -> Option<Object> {
@@ -99,7 +115,7 @@ fn accepted(reply: &Message) -> Option<bool> {
 }
 
 impl Object {
-    fn new(owner: &str, path: &str) -> Self {
+    pub fn new(owner: &str, path: &str) -> Self {
         Self { owner: owner.into(), path: path.into() }
     }
 
@@ -111,17 +127,17 @@ impl Object {
     fn call<T>(
         &self,
         interface: &str,
-        method: &str,
+        method: &'static str,
         arguments: &(impl Serialize + DynamicType),
         parse: fn(&Message) -> Option<T>,
     ) -> Query<T> {
         let call = Message::method_call(&*self.path, method).interface(interface).destination(&*self.owner);
-        Query { message: call.build(arguments).ok(), owner: self.owner.clone(), parse }
+        Query { message: call.build(arguments).ok(), owner: self.owner.clone(), method, parse }
     }
 
-    /// One property at a time: `GetAll` can crash a Qt 5 app.
-    fn get<T: TryFrom<OwnedVariant>>(&self, interface: &str, property: &str) -> Query<T> {
-        self.call(PROPERTIES, "Get", &(interface, property), variant)
+    /// Properties are read one at a time, because `GetAll` can crash a Qt 5 app.
+    fn get<T: TryFrom<OwnedVariant>>(&self, interface: &str, property: &'static str) -> Query<T> {
+        Query { method: property, ..self.call(PROPERTIES, "Get", &(interface, property), variant) }
     }
 
     pub fn toolkit(&self) -> Query<String> {
@@ -155,16 +171,16 @@ impl Object {
                 let body = reply.body();
                 let items = body.deserialize::<Vec<Item<'_>>>().ok()?.into_iter();
                 let cached =
-                    items.filter_map(|(this, _, parent, index, child_count, _, name, kind, _, bits)| {
-                        let (name, kind, bits) = (name.to_owned(), Kind(kind), Bits::from_words(&bits));
+                    items.filter_map(|(this, _, parent, index, child_count, _, name, role, _, states)| {
+                        let (name, role, states) = (name.to_owned(), RoleCode(role), state_set(&states));
                         Some(Cached {
                             object: object(&this)?,
                             parent: object(&parent),
                             index,
                             child_count,
                             name,
-                            kind,
-                            bits,
+                            role,
+                            states,
                         })
                     });
                 Some(cached.collect())
@@ -172,12 +188,12 @@ impl Object {
         )
     }
 
-    pub fn bits(&self) -> Query<Bits> {
-        self.call(ACCESSIBLE, "GetState", &(), |reply| Some(Bits::from_words(&plain::<Vec<u32>>(reply)?)))
+    pub fn states(&self) -> Query<StateSet> {
+        self.call(ACCESSIBLE, "GetState", &(), |reply| Some(state_set(&plain::<Vec<u32>>(reply)?)))
     }
 
-    pub fn kind(&self) -> Query<Kind> {
-        self.call(ACCESSIBLE, "GetRole", &(), |reply| plain(reply).map(Kind))
+    pub fn role(&self) -> Query<RoleCode> {
+        self.call(ACCESSIBLE, "GetRole", &(), |reply| plain(reply).map(RoleCode))
     }
 
     pub fn name(&self) -> Query<String> {
@@ -193,14 +209,21 @@ impl Object {
     }
 
     pub fn label(&self) -> Query<Object> {
-        const LABELLED_BY: u32 = 2;
-        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<LABELLED_BY>)
+        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::LabelledBy as u32 }>)
     }
 
     /// The page that a browser's window shows.
     pub fn embedded(&self) -> Query<Object> {
-        const EMBEDS: u32 = 13;
-        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<EMBEDS>)
+        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::Embeds as u32 }>)
+    }
+
+    /// The paragraph with which a document's text goes on.
+    pub fn next_in_flow(&self) -> Query<Object> {
+        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::FlowsTo as u32 }>)
+    }
+
+    pub fn previous_in_flow(&self) -> Query<Object> {
+        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::FlowsFrom as u32 }>)
     }
 
     pub fn parent(&self) -> Query<Object> {
@@ -227,31 +250,38 @@ impl Object {
     }
 
     /// The children, or all descendants, that are showing. The app does the sifting.
-    pub fn showing(&self, deep: bool) -> Query<Vec<Object>> {
-        const ALL: i32 = 1;
-        const DOCUMENT_ORDER: u32 = 1;
+    pub fn showing(&self, depth: Depth) -> Query<Vec<Object>> {
+        const ALL: i32 = MatchType::All as i32;
+        const DOCUMENT_ORDER: u32 = SortOrder::Canonical as u32;
         let no_attributes = HashMap::<&str, &str>::new();
-        let states = vec![Bits::SHOWING.bits() as i32, 0];
+        let states = vec![AtspiState::Showing as i32, 0];
         let rule = (states, ALL, no_attributes, ALL, vec![0; 4], ALL, Vec::<&str>::new(), ALL, false);
-        self.call("org.a11y.atspi.Collection", "GetMatches", &(rule, DOCUMENT_ORDER, 0, deep), objects)
+        self.call(
+            "org.a11y.atspi.Collection",
+            "GetMatches",
+            &(rule, DOCUMENT_ORDER, 0, depth == Depth::Descendants),
+            objects,
+        )
     }
 
-    /// `None` for an object that has no place, which GTK 3 puts at the least integer.
-    pub fn extents(&self, origin: Origin) -> Query<Rect> {
-        self.call(COMPONENT, "GetExtents", &(origin as u32), |reply| {
-            let (x, y, width, height): (i32, i32, i32, i32) = plain(reply)?;
-            (x.min(y) > i32::MIN / 2).then(|| Rect::new(x, y, width, height))
-        })
+    /// The place that the app claims for the object.
+    pub fn extents(&self, coordinates: CoordType) -> Query<Rect> {
+        self.call(COMPONENT, "GetExtents", &(coordinates as u32), |reply| claim(plain(reply)?))
     }
 
-    pub fn child_at(&self, point: Point) -> Query<Object> {
-        let arguments = (point.x as i32, point.y as i32, Origin::Screen as u32);
+    /// The place that the app claims for a part of the object's text.
+    pub fn text_extents(&self, start: i32, end: i32, coordinates: CoordType) -> Query<Rect> {
+        self.call(TEXT, "GetRangeExtents", &(start, end, coordinates as u32), |reply| claim(plain(reply)?))
+    }
+
+    pub fn child_at(&self, point: Point, coordinates: CoordType) -> Query<Object> {
+        let arguments = (point.x as i32, point.y as i32, coordinates as u32);
         self.call(COMPONENT, "GetAccessibleAtPoint", &arguments, one_object)
     }
 
     /// In window coordinates.
     pub fn contains(&self, point: Point) -> Query<bool> {
-        self.call(COMPONENT, "Contains", &(point.x as i32, point.y as i32, Origin::Window as u32), plain)
+        self.call(COMPONENT, "Contains", &(point.x as i32, point.y as i32, CoordType::Window as u32), plain)
     }
 
     pub fn grab_focus(&self) -> Query<bool> {
@@ -259,15 +289,14 @@ impl Object {
     }
 
     pub fn scroll_into_view(&self) -> Query<bool> {
-        const ANYWHERE: u32 = 6;
-        self.call(COMPONENT, "ScrollTo", &ANYWHERE, accepted)
+        self.call(COMPONENT, "ScrollTo", &(ScrollType::Anywhere as u32), accepted)
     }
 
     pub fn scroll_to(&self, point: Point) -> Query<bool> {
         self.call(
             COMPONENT,
             "ScrollToPoint",
-            &(Origin::Screen as u32, point.x as i32, point.y as i32),
+            &(CoordType::Screen as u32, point.x as i32, point.y as i32),
             accepted,
         )
     }
@@ -285,9 +314,9 @@ impl Object {
         self.call(TEXT, "GetText", &(start, end), plain)
     }
 
-    /// The first character as it is drawn.
-    pub fn first_glyph(&self) -> Query<String> {
-        self.call(TEXT, "GetStringAtOffset", &(0, 0_u32), span)
+    /// The first line as it is drawn.
+    pub fn drawn_line(&self) -> Query<String> {
+        self.call(TEXT, "GetStringAtOffset", &(0, Granularity::Line as u32), span)
     }
 
     pub fn first_line(&self) -> Query<String> {
@@ -363,6 +392,10 @@ impl Object {
         self.call(TABLE, "GetRowAtIndex", &index, plain)
     }
 
+    pub fn column_of(&self, index: i32) -> Query<i32> {
+        self.call(TABLE, "GetColumnAtIndex", &index, plain)
+    }
+
     pub fn select_row(&self, row: i32) -> Query<bool> {
         self.call(TABLE, "AddRowSelection", &row, accepted)
     }
@@ -381,7 +414,7 @@ pub fn pid_of(owner: &str) -> Query<u32> {
     daemon().call(DAEMON, "GetConnectionUnixProcessID", &owner, plain)
 }
 
-/// For the session bus.
+/// Where the accessibility bus is. The session bus answers this.
 pub fn bus_address() -> Query<String> {
     Object::new("org.a11y.Bus", "/org/a11y/bus").call("org.a11y.Bus", "GetAddress", &(), plain)
 }

@@ -4,69 +4,94 @@ use std::cmp::max_by_key;
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use deskhand_core::platform::{Node, Scope};
-use deskhand_protocol::{Point, Rect, Result};
+use deskhand_core::platform::{Node, Scope, rules};
+use deskhand_protocol::{Point, Result};
 
-use super::app::Session;
-use super::atspi::Object;
-use super::item::{Cell, Item, Setting};
-use super::roles::{Bits, Kind};
-use super::window::Frame;
+use crate::bus::{Object, Session};
+use crate::geometry::{Units, Window, WindowPoint, WindowRect};
+use crate::item::{Address, Context, Identity, Item};
+use crate::toolkit::contract::Children;
+use crate::vocabulary::{AtspiRole, AtspiState};
 
 /// Beyond the view, reading goes on in bands of this many rows until one is empty.
 const BAND: i32 = 32;
 /// More than any screen shows. Hidden rows can put any number between two corners of the view.
 const MAX_IN_VIEW: usize = 20_000;
 
-/// Both count from zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Address {
-    pub row: i32,
-    pub column: i32,
+/// Reads `B7`, also as the last word of a name such as `Cell B7`.
+fn parse_address(name: &str) -> Option<Address> {
+    name.split_whitespace().rev().find_map(|word| {
+        let (letters, digits) = word.split_at(word.find(|c: char| !c.is_ascii_uppercase())?);
+        let column = letters.bytes().take(4).fold(0, |sum, letter| sum * 26 + i32::from(letter - b'A') + 1);
+        let row = digits.parse::<i32>().ok().filter(|row| *row > 0 && column > 0)?;
+        Some(Address { row: row - 1, column: column - 1 })
+    })
 }
 
-impl Address {
-    /// Reads `B7`, also as the last word of a name such as `Cell B7`.
-    fn parse(name: &str) -> Option<Self> {
-        name.split_whitespace().rev().find_map(|word| {
-            let (letters, digits) = word.split_at(word.find(|c: char| !c.is_ascii_uppercase())?);
-            let column =
-                letters.bytes().take(4).fold(0, |sum, letter| sum * 26 + i32::from(letter - b'A') + 1);
-            let row = digits.parse::<i32>().ok().filter(|row| *row > 0 && column > 0)?;
-            Some(Self { row: row - 1, column: column - 1 })
-        })
-    }
+/// The cells above one and to its left.
+fn before(cell: Address) -> [Address; 2] {
+    [Address { row: cell.row - 1, ..cell }, Address { column: cell.column - 1, ..cell }]
+}
 
-    /// The cells above it and to its left.
-    fn before(self) -> [Self; 2] {
-        [Self { row: self.row - 1, ..self }, Self { column: self.column - 1, ..self }]
-    }
+/// The cells at the top left and the bottom right of the view.
+fn corners(
+    session: &mut Session<'_>,
+    window: &Window,
+    sheet: &Object,
+    WindowRect(view): WindowRect,
+) -> Result<Option<(Address, Address)>> {
+    let too_high = window.map.misplaced.map_or(0.0, |misplaced| misplaced.by);
+    let cell_at = |point| {
+        let claim = window.map.to_claim(WindowPoint(point), Units::Toolkit);
+        sheet.child_at(Point { y: claim.y - too_high, ..claim }, window.map.asked_in)
+    };
+    let points =
+        [Point::new(view.x + 2.0, view.y + 2.0), Point::new(view.right() - 3.0, view.bottom() - 3.0)];
+    let cells = session.all(points.map(cell_at))?;
+    let names = session.all(cells.iter().flatten().map(Object::name))?;
+    let mut addresses = names.iter().flatten().filter_map(|name| parse_address(name));
+    Ok(addresses.next().zip(addresses.next()))
+}
 
-    fn name(self) -> String {
-        let places = std::iter::successors(Some(self.column), |rest| (*rest >= 26).then(|| rest / 26 - 1));
-        let letters: Vec<char> = places.map(|place| char::from(b'A' + (place % 26) as u8)).collect();
-        format!("{}{}", letters.iter().rev().collect::<String>(), self.row + 1)
+/// The cell with the cursor, if it is in view. It is nearly always the first that is selected.
+pub fn cursor(
+    session: &mut Session<'_>,
+    window: &Window,
+    sheet: &Object,
+    view: WindowRect,
+) -> Result<Option<Item>> {
+    if let Some(selected) = session.one(sheet.selected_child())?
+        && let Some(address) = session.one(selected.name())?.and_then(|name| parse_address(&name))
+        && let Some(cell) = focused_among(session, sheet, [address].into_iter())?
+    {
+        return Ok(Some(cell));
     }
+    let Some((first, last)) = corners(session, window, sheet, view)? else { return Ok(None) };
+    focused_among(session, sheet, block(first.row..=last.row, first.column..=last.column).take(MAX_IN_VIEW))
+}
+
+fn focused_among(
+    session: &mut Session<'_>,
+    sheet: &Object,
+    addresses: impl Iterator<Item = Address>,
+) -> Result<Option<Item>> {
+    let mut cells = fetch(session, sheet, addresses)?;
+    session.fill(&mut cells, |cell| Some(cell.object.states()), |cell, states| cell.states = states)?;
+    Ok(cells.into_iter().find(|cell| cell.has(AtspiState::Focused)))
 }
 
 /// The cells that hold something, the first in view, and the empty ones just below or to the right of
-/// content, where the next entry is likely to go. Also whether there may be others that hold something.
+/// content, where the next entry is likely to go.
 pub fn cells(
     session: &mut Session<'_>,
-    frame: &Frame,
+    window: &Window,
     sheet: &Object,
-    view: Rect,
+    view: WindowRect,
     scope: Scope,
-) -> Result<(Vec<Item>, bool)> {
-    let corners =
-        [Point::new(view.x + 2.0, view.y + 2.0), Point::new(view.right() - 3.0, view.bottom() - 3.0)];
-    let lift = frame.lift.map_or(0.0, |lift| lift.by);
-    let corners =
-        corners.map(|point| frame.to_toolkit(point)).map(|point| Point { y: point.y - lift, ..point });
-    let corners = session.all(corners.map(|point| sheet.child_at(point)))?;
-    let names = session.all(corners.iter().flatten().map(Object::name))?;
-    let addresses: Vec<_> = names.iter().flatten().filter_map(|name| Address::parse(name)).collect();
-    let [first, last] = addresses[..] else { return Ok((Vec::new(), true)) };
+) -> Result<Children> {
+    let Some((first, last)) = corners(session, window, sheet, view)? else {
+        return Ok(Children { items: Vec::new(), partial: true });
+    };
     let (rows, columns) = (first.row..=last.row, first.column..=last.column);
 
     let mut cells = read(session, sheet, block(rows.clone(), columns.clone()).take(MAX_IN_VIEW))?;
@@ -81,16 +106,16 @@ pub fn cells(
         let filled: HashSet<_> = cells.iter().filter(|cell| is_filled(cell)).filter_map(address).collect();
         cells.retain(|cell| {
             address(cell).is_some_and(|at| {
-                at == first || filled.contains(&at) || at.before().iter().any(|each| filled.contains(each))
+                at == first || filled.contains(&at) || before(at).iter().any(|each| filled.contains(each))
             })
         });
     }
-    let query = |cell: &Item| (!cell.off_screen).then(|| cell.object.bits());
-    session.fill(&mut cells, query, |cell, bits| {
+    let query = |cell: &Item| (!cell.off_screen).then(|| cell.object.states());
+    session.fill(&mut cells, query, |cell, states| {
         // A hidden row or column lies between those in view.
-        (cell.bits, cell.off_screen) = (bits, !bits.contains(Bits::VISIBLE));
+        (cell.states, cell.off_screen) = (states, !states.contains(AtspiState::Visible));
     })?;
-    Ok((cells, partial))
+    Ok(Children { items: cells, partial })
 }
 
 /// Adds the filled cells outside the view, and tells whether it ran out of room.
@@ -133,38 +158,52 @@ fn block(rows: RangeInclusive<i32>, columns: RangeInclusive<i32>) -> impl Iterat
 }
 
 fn address(cell: &Item) -> Option<Address> {
-    cell.cell.as_ref().map(|cell| cell.address)
+    match cell.identity {
+        Identity::SheetCell { address, .. } => Some(address),
+        _ => None,
+    }
 }
 
 fn is_filled(cell: &Item) -> bool {
     cell.value.as_ref().is_some_and(|text| !text.is_empty())
 }
 
-/// The cells with their text.
-pub fn read(
+fn fetch(
     session: &mut Session<'_>,
     sheet: &Object,
     addresses: impl Iterator<Item = Address>,
 ) -> Result<Vec<Item>> {
     let addresses: Vec<_> = addresses.collect();
     let objects = session.all(addresses.iter().map(|at| sheet.cell(at.row, at.column)))?;
-    let cell = |(at, object): (Address, Option<Object>)| {
-        let mut item = Item::new(object?, Setting::Plain);
-        (item.cell, item.kind, item.bits, item.name) = (
-            Some(Cell { table: sheet.clone(), address: at, row_name: None }),
-            Kind::CELL,
-            Bits::ENABLED,
-            at.name(),
-        );
+    let cell = |(address, object): (Address, Option<Object>)| {
+        let mut item = Item::new(object?, Context::TOP);
+        item.identity = Identity::SheetCell { sheet: sheet.clone(), address };
+        item.set_role(AtspiRole::TableCell.into());
+        item.states.insert(AtspiState::Enabled);
         Some(item)
     };
-    let mut cells: Vec<_> = addresses.into_iter().zip(objects).filter_map(cell).collect();
-    texts(session, &mut cells)?;
+    Ok(addresses.into_iter().zip(objects).filter_map(cell).collect())
+}
+
+/// The cells with their names and their text.
+fn read(
+    session: &mut Session<'_>,
+    sheet: &Object,
+    addresses: impl Iterator<Item = Address>,
+) -> Result<Vec<Item>> {
+    let mut cells = fetch(session, sheet, addresses)?;
+    describe(session, &mut cells.iter_mut().collect::<Vec<_>>())?;
     Ok(cells)
 }
 
-/// Calc gives a cell's length and first line together in two thirds of the time that it takes over its text.
-fn texts(session: &mut Session<'_>, cells: &mut [Item]) -> Result<()> {
+/// Names the cells and reads their text. Calc gives a cell's length and first line together in two thirds
+/// of the time that it takes over its text.
+pub fn describe(session: &mut Session<'_>, cells: &mut [&mut Item]) -> Result<()> {
+    for cell in cells.iter_mut() {
+        if let Some(at) = address(cell) {
+            cell.name = rules::cell_name(at.row as usize, at.column as usize);
+        }
+    }
     let cut = |text: String| Some(text.chars().take(Node::VALUE_CHARS).collect());
     session.fill(
         cells,
@@ -207,11 +246,14 @@ pub fn redundant(items: &[&mut Item]) -> HashSet<usize> {
             .filter_map(|(index, item)| Some((address(item)?, index)))
     };
     // The pane that shows a cell has it, or else the largest, which is the one that scrolls.
-    let pane = |index: usize| items[index].cell.as_ref().map(|cell| &cell.table);
+    let pane = |index: usize| match &items[index].identity {
+        Identity::SheetCell { sheet, .. } => Some(sheet),
+        _ => None,
+    };
     let mut sizes = HashMap::<_, usize>::new();
-    cells().for_each(|(_, index)| {
-        *sizes.entry(pane(index)).or_default() += usize::from(!items[index].off_screen)
-    });
+    for (_, index) in cells() {
+        *sizes.entry(pane(index)).or_default() += usize::from(!items[index].off_screen);
+    }
     let rank = |index: &usize| (!items[*index].off_screen, sizes[&pane(*index)]);
     let mut best = HashMap::new();
     for (at, index) in cells() {
@@ -219,7 +261,7 @@ pub fn redundant(items: &[&mut Item]) -> HashSet<usize> {
     }
     let is_covered = |at: Address, cell: &Item| {
         let covers = |other: Address| Some(items[*best.get(&other)?].bounds?.contains(cell.bounds?.center()));
-        !is_filled(cell) && at.before().into_iter().any(|other| covers(other) == Some(true))
+        !is_filled(cell) && before(at).into_iter().any(|other| covers(other) == Some(true))
     };
     let is_repeat = |at: Address, index: usize| items[index].off_screen && best[&at] != index;
     cells()
@@ -237,11 +279,10 @@ mod tests {
         for (name, row, column) in
             [("A1", 0, 0), ("Z9", 8, 25), ("AA10", 9, 26), ("XFD1048576", 1_048_575, 16_383)]
         {
-            assert_eq!(Address { row, column }.name(), name);
-            assert_eq!(Address::parse(&format!("Cell {name}")), Some(Address { row, column }));
+            assert_eq!(parse_address(&format!("Cell {name}")), Some(Address { row, column }));
         }
         for name in ["", "A", "7", "A0", "Total"] {
-            assert_eq!(Address::parse(name), None);
+            assert_eq!(parse_address(name), None);
         }
     }
 }

@@ -1,18 +1,14 @@
-//! The bulk read. It spares the walk its questions about whatever it covers; it is never kept.
+//! The bulk read. It spares the walk its questions about whatever it covers, and is never kept.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use deskhand_core::platform::Scope;
 use deskhand_protocol::Result;
 
-use super::app::{Session, Toolkit};
-use super::atspi::{Cached, Object};
-
-/// With more objects than this, walking what is on screen is quicker than reading them all.
-const LARGE: usize = 1_200;
-/// GTK 4 has no socket of its own, and a call to it takes about this many times as long.
-const GTK4_CALL_COST: usize = 4;
+use crate::bus::{Cached, Object};
+use crate::reader::Reader;
+use crate::toolkit::BulkRead;
 
 #[derive(Default)]
 pub struct Cache {
@@ -21,19 +17,22 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn read(session: &mut Session<'_>, scope: Scope) -> Result<Self> {
-        let (app, mut cache) = (session.app, Self::default());
-        // Qt has no cache. LibreOffice keeps deleted shapes in its own, and crashes on their names.
-        if matches!(app.toolkit, Toolkit::Qt | Toolkit::Office)
-            || app.large.load(Ordering::Relaxed) && (!scope.off_screen || scope.only_menus)
-        {
+    /// It is empty where the bulk read would not pay. `is_large` remembers an app with too many objects.
+    pub fn read(reader: &mut Reader<'_>, scope: Scope, is_large: &AtomicBool) -> Result<Self> {
+        let (policy, mut cache) = (reader.profile().bulk_read, Self::default());
+        let wants_everything = scope.off_screen && !scope.only_menus;
+        let pays = match policy {
+            BulkRead::Never => false,
+            BulkRead::ForEverything => wants_everything,
+            BulkRead::UpTo(_) => wants_everything || !is_large.load(Ordering::Relaxed),
+        };
+        if !pays || scope.max_nodes <= 1 {
             return Ok(cache);
         }
-        let items = session.one(app.root.cache())?.unwrap_or_default();
-        app.large.fetch_or(
-            items.len() > LARGE * if app.toolkit == Toolkit::Gtk4 { GTK4_CALL_COST } else { 1 },
-            Ordering::Relaxed,
-        );
+        let items = reader.session.one(reader.session.root().cache())?.unwrap_or_default();
+        if matches!(policy, BulkRead::UpTo(limit) if items.len() > limit) {
+            is_large.store(true, Ordering::Relaxed);
+        }
         for item in items {
             if let Some(parent) = item.parent.clone() {
                 cache.children.entry(parent).or_default().push((item.index, item.object.clone()));

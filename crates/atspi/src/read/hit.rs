@@ -1,0 +1,140 @@
+//! What lies at a point, as seen from an element.
+
+use deskhand_core::platform::Hit;
+use deskhand_protocol::{Result, Role};
+
+use super::identify;
+use crate::bus::Object;
+use crate::geometry::WindowPoint;
+use crate::item::{Context, Identity, Item, Setting, Target};
+use crate::reader::Reader;
+use crate::toolkit::HitTest;
+use crate::vocabulary::{AtspiRole, AtspiState, RoleCode};
+
+/// Among more children than this, widgets are laid out in rows and do not overlap.
+const MAX_STACKED: i32 = 100;
+/// How many layers of a cover are searched for the widget at the point.
+const MAX_COVER_DEPTH: usize = 24;
+
+/// `None` when the app cannot tell.
+pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) -> Result<Option<Hit>> {
+    let Context { setting, in_page, .. } = target.context;
+    // Such an entry is shown in a popup, which the window knows nothing of.
+    let is_in_popup = setting == Setting::Select || setting == Setting::Menu && !in_page;
+    let method = reader.profile().hit_test;
+    if is_in_popup || method == HitTest::Unreliable || method == HitTest::AskPage && !in_page {
+        return Ok(None);
+    }
+    let line = reader.session.ancestry(&target.object, &reader.window.object)?;
+    if line.last() != Some(&reader.window.object) {
+        tracing::debug!("an element's parents do not lead to its window, so there is no hit test");
+        return Ok(None);
+    }
+    match method {
+        HitTest::ByStackingOrder => by_stacking_order(reader, &line, point),
+        HitTest::AskWindow => by_asking(reader, target, &line, &line[line.len() - 1], point),
+        HitTest::AskPage => {
+            let roles = reader.session.all(line.iter().map(Object::role))?;
+            let outermost = roles.iter().rposition(|role| *role == Some(AtspiRole::DocumentWeb.into()));
+            let Some(page) = outermost else { return Ok(None) };
+            by_asking(reader, target, &line, &line[page], point)
+        }
+        HitTest::Unreliable => Ok(None),
+    }
+}
+
+/// `line` is the target's object and those that enclose it.
+fn by_asking(
+    reader: &mut Reader<'_>,
+    target: &Target,
+    line: &[Object],
+    asked: &Object,
+    point: WindowPoint,
+) -> Result<Option<Hit>> {
+    let map = reader.window.map;
+    let claim = map.to_claim(point, target.context.units(&map));
+    let mut next = reader.toolkit.object_at(&mut reader.session, asked, claim)?;
+    // These are the object at the point and those around it that do not enclose the target.
+    let mut others = Vec::new();
+    let common = loop {
+        let Some(object) = next.filter(|object| !others.contains(object)) else { return Ok(None) };
+        if line.contains(&object) {
+            break object;
+        }
+        next = reader.session.one(object.parent())?;
+        others.push(object);
+    };
+    let is_run = matches!(target.identity, Identity::TextRun { .. });
+    if common == target.object && (!is_run || others.is_empty()) {
+        return Ok(Some(Hit::Target));
+    }
+    // A label passes its clicks on to the control that it names or holds.
+    let label = reader.session.one(target.object.label())?;
+    let roles = reader.session.all(others.iter().chain([&common]).map(Object::role))?;
+    let roles: Vec<RoleCode> = roles.into_iter().map(Option::unwrap_or_default).collect();
+    for (object, role) in others.iter().chain([&common]).zip(&roles) {
+        if role.named() == AtspiRole::Label && (*object == common || Some(object) == label.as_ref()) {
+            return Ok(Some(Hit::Target));
+        }
+        if role.role().is_control() {
+            break;
+        }
+    }
+    Ok(Some(Hit::Other(roles[..others.len()].iter().map(|role| role.role()).collect())))
+}
+
+/// Looks for a widget at the point among those that come later than the target, and so lie above it.
+fn by_stacking_order(reader: &mut Reader<'_>, line: &[Object], point: WindowPoint) -> Result<Option<Hit>> {
+    let mut parents: Vec<_> =
+        line[1..].iter().map(|parent| Item::new(parent.clone(), Context::TOP)).collect();
+    identify::states_and_roles(reader, &mut parents.iter_mut().collect::<Vec<_>>())?;
+    // The inner windows of a desktop pane come in the order in which they were opened.
+    if parents
+        .iter()
+        .any(|parent| matches!(parent.atspi_role, AtspiRole::InternalFrame | AtspiRole::DesktopFrame))
+        || parents.iter().filter(|parent| parent.own_role == Role::Window).count() > 1
+    {
+        return Ok(None);
+    }
+    let mut later = Vec::new();
+    for (children, own) in stacked_children(reader, &parents)?.into_iter().zip(line) {
+        later.extend(children.into_iter().skip_while(|child| child != own).skip(1));
+    }
+    let mut roles = Vec::new();
+    for _ in 0..MAX_COVER_DEPTH {
+        let Some(top) = topmost_at(reader, later, point)? else { break };
+        roles.insert(0, top.role());
+        later = stacked_children(reader, &[top])?.concat();
+    }
+    if roles.is_empty() {
+        return Ok(Some(Hit::Target));
+    }
+    // An empty pane or a picture may let clicks through, and nothing tells whether it does.
+    Ok(roles.iter().any(|role| role.is_control()).then_some(Hit::Other(roles)))
+}
+
+/// The children of each parent, or none where they cannot overlap.
+fn stacked_children(reader: &mut Reader<'_>, parents: &[Item]) -> Result<Vec<Vec<Object>>> {
+    let mut lists: Vec<_> = parents.iter().map(|parent| (parent, 0, Vec::new())).collect();
+    reader.session.fill(
+        &mut lists,
+        |(parent, ..)| (!parent.has(AtspiState::ManagesDescendants)).then(|| parent.object.child_count()),
+        |(_, count, _), counted| *count = counted,
+    )?;
+    reader.session.fill(
+        &mut lists,
+        |(parent, count, _)| (1..=MAX_STACKED).contains(count).then(|| parent.object.children()),
+        |(.., children), listed| *children = listed,
+    )?;
+    Ok(lists.into_iter().map(|(.., children)| children).collect())
+}
+
+fn topmost_at(reader: &mut Reader<'_>, objects: Vec<Object>, point: WindowPoint) -> Result<Option<Item>> {
+    let mut items: Vec<_> = objects.into_iter().map(|object| Item::new(object, Context::TOP)).collect();
+    identify::places(reader, &mut items.iter_mut().collect::<Vec<_>>())?;
+    items.retain(|item| item.bounds.is_some_and(|bounds| bounds.contains(point)));
+    identify::states_and_roles(reader, &mut items.iter_mut().collect::<Vec<_>>())?;
+    // Menus and dialogs are surfaces of their own, which the core judges.
+    let is_widget = |item: &Item| !matches!(item.own_role, Role::Menu | Role::Window | Role::Dialog);
+    Ok(items.into_iter().rfind(|item| item.has(AtspiState::Showing) && is_widget(item)))
+}

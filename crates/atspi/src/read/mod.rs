@@ -1,0 +1,18 @@
+//! Reading elements. Every step asks about many objects in one round trip.
+
+mod cache;
+mod detail;
+mod focus;
+mod hit;
+mod identify;
+mod reread;
+mod table;
+mod text;
+mod visibility;
+mod walk;
+
+pub use focus::{Focus, focused};
+pub use hit::hit_test;
+pub use reread::{items, resolve};
+pub use text::page;
+pub use walk::tree;

@@ -1,0 +1,18 @@
+//! What every piece of work on a window has at hand.
+
+use crate::bus::Session;
+use crate::geometry::Window;
+use crate::toolkit::{Profile, Toolkit};
+
+/// A session with an app, that app's rules, and the window that the work is about.
+pub struct Reader<'a> {
+    pub session: Session<'a>,
+    pub toolkit: &'a dyn Toolkit,
+    pub window: Window,
+}
+
+impl Reader<'_> {
+    pub fn profile(&self) -> &'static Profile {
+        self.toolkit.profile()
+    }
+}

@@ -1,0 +1,73 @@
+//! Qt 5.15 and Qt 6.4.
+
+use deskhand_core::platform::AppTraits;
+use deskhand_protocol::Role;
+
+use super::contract::{
+    Choice, Fleeting, HitTest, OptionChoice, Profile, Scaling, ScrollBars, TextEntry, Toolkit,
+};
+use crate::geometry::WindowRect;
+use crate::item::Item;
+use crate::timing::QT_BUTTON_PRESS;
+use crate::vocabulary::AtspiState;
+
+// Its window coordinates have the wrong sizes, so the screen's are used, as the standard profile does.
+const PROFILE: Profile = Profile {
+    name: "Qt",
+    traits: AppTraits { menu_bar_keeps_keyboard: true, ..Profile::STANDARD.traits },
+    scaling: Scaling::Fractional,
+    tells_window_inset: false,
+    counts_utf16: true,
+    choice: Choice::Name,
+    fleeting: Fleeting::TreeCells,
+    // It looks for a header by way of the first row.
+    has_headers_without_rows: false,
+    hit_test: HitTest::ByStackingOrder,
+    text_entry: TextEntry::Request,
+    option_choice: OptionChoice::Impossible,
+    button_press: QT_BUTTON_PRESS,
+    scroll_bars: ScrollBars::WrappedWithOwnUnit,
+    ..Profile::STANDARD
+};
+
+pub struct Qt;
+
+impl Toolkit for Qt {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn normalize(&self, item: &mut Item) {
+        match item.own_role {
+            // A row that is out of view is called invisible.
+            Role::Cell | Role::ListItem | Role::TreeItem => item.states.insert(AtspiState::Visible),
+            // The tab that is shown is called focused, and nothing else tells it from the others.
+            Role::Tab if item.has(AtspiState::Focused) => {
+                item.states.remove(AtspiState::Focused);
+                item.states.insert(AtspiState::Selected);
+            }
+            _ => {}
+        }
+    }
+
+    /// A widget that is scrolled away still says that it is showing.
+    fn needs_place(&self, _: &Item, view: Option<WindowRect>) -> bool {
+        view.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::vocabulary::AtspiRole;
+
+    #[test]
+    fn the_shown_tab_is_selected_and_a_row_out_of_view_is_not_hidden() {
+        let mut tab = Item::sample(AtspiRole::PageTab, &[AtspiState::Focused]);
+        let mut cell = Item::sample(AtspiRole::TableCell, &[]);
+        Qt.normalize(&mut tab);
+        Qt.normalize(&mut cell);
+        assert!(tab.has(AtspiState::Selected) && !tab.has(AtspiState::Focused));
+        assert!(cell.has(AtspiState::Visible) && !cell.has(AtspiState::Showing));
+    }
+}
