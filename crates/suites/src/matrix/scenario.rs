@@ -38,6 +38,7 @@ pub const STEPS: &[Step] = &[
     Step { name: "select_menu", take: select_menu },
     Step { name: "focus_window", take: focus_window },
     Step { name: "move and resize", take: move_and_resize },
+    Step { name: "type emoji", take: type_emoji },
     Step { name: "close", take: close },
 ];
 
@@ -73,7 +74,28 @@ fn type_latin(run: &Run) -> Outcome {
 }
 
 fn type_any_script(run: &Run) -> Outcome {
-    type_text(run, " Zoë Привет 日本語 😀.")
+    type_text(run, " Zoë Привет 日本語.")
+}
+
+/// This comes late, because Swing's accessibility bridge can abort its app on a character past U+FFFF.
+fn type_emoji(run: &Run) -> Outcome {
+    let mut action = json!({"action": "type", "text": "😀."});
+    let expected = format!("name {}😀.", run.form.name());
+    let seen = if run.setup.toolkit.has_elements() {
+        let (seen, field) = run.find("Name")?;
+        action["element"] = field;
+        seen
+    } else {
+        run.observe(json!({}))?
+    };
+    match run.act(&seen, action, &[&expected]) {
+        Err(Shortfall::Failed(why))
+            if run.setup.toolkit == Toolkit::Swing && why.contains("not_sent") && why.contains("crash") =>
+        {
+            Err(Shortfall::Impossible)
+        }
+        outcome => outcome.map(drop),
+    }
 }
 
 fn keypress(run: &Run) -> Outcome {

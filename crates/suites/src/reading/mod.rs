@@ -14,7 +14,8 @@ use crate::timing::TREE_DEADLINE;
 pub use subject::Subject;
 use walk::{Node, Walk};
 
-/// Each search is a call, so only this many of a window's texts are searched for, evenly spread.
+/// Each search is a call, so only this many of a window's texts are searched for, evenly spread, and
+/// also the longest.
 const SEARCHES: usize = 25;
 
 /// How much was compared, and a line for each difference that Deskhand did not own up to.
@@ -72,7 +73,17 @@ fn roles_for(node: &Node) -> &'static [&'static str] {
     }
 }
 
-/// Pairs each control with an element of its own. One without a name takes any that is left of its role.
+/// Whether an element has this size in points. The two readings need not agree on where the window begins.
+fn has_size(seen: &Reply, element: &Value, (width, height): (i32, i32)) -> bool {
+    let ((left, top), (right, bottom)) = (seen.pixel_of((0, 0)), seen.pixel_of((width, height)));
+    let is_near = |key: &str, pixels: i32| {
+        element["bounds"][key].as_i64().is_some_and(|own| own.abs_diff(pixels.into()) <= 3)
+    };
+    is_near("width", right - left) && is_near("height", bottom - top)
+}
+
+/// Pairs each control with an element of its own. One without a name takes any that is left of its role, or,
+/// if only its click handler makes it a control, one of its size.
 fn missing_controls(walk: &Walk, seen: &Reply) -> Vec<String> {
     let mut unpaired: Vec<_> = seen.elements().iter().collect();
     let mut controls: Vec<_> = walk.controls().collect();
@@ -81,10 +92,11 @@ fn missing_controls(walk: &Walk, seen: &Reply) -> Vec<String> {
     for node in controls {
         let name = letters(&node.name);
         let fits = |element: &&Value| {
-            let is_mere_text = element["role"] == "text" && node.text.trim().is_empty();
-            roles_for(node).iter().any(|role| element["role"] == *role)
-                && words_of(element).contains(&name)
-                && !is_mere_text
+            let has_role = roles_for(node).iter().any(|role| element["role"] == *role);
+            if !node.has_control_role() && name.is_empty() {
+                return has_role && has_size(seen, element, node.size);
+            }
+            has_role && words_of(element).contains(&name)
         };
         match unpaired.iter().position(fits) {
             Some(index) => drop(unpaired.remove(index)),
@@ -122,7 +134,8 @@ impl Reader {
     fn false_searches(&self, walk: &Walk) -> Vec<String> {
         let ends: Vec<_> = walk.texts().filter_map(|(_, runs)| runs.last().copied()).collect();
         let mut faults = Vec::new();
-        for run in ends.iter().rev().step_by(ends.len().div_ceil(SEARCHES).max(1)) {
+        let spread = ends.iter().rev().step_by(ends.len().div_ceil(SEARCHES).max(1));
+        for run in spread.chain(ends.iter().max_by_key(|run| run.len())) {
             let words: Vec<_> = run.split(' ').collect();
             let query = words[words.len().saturating_sub(4)..].join(" ");
             if self.observe(json!({"query": query})).mentions("no element matches") {

@@ -4,6 +4,7 @@ It shares no code and no rules with Deskhand. walk.rs describes the fields.
 """
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -27,14 +28,16 @@ def describe(node: Any, parent: int | None) -> dict[str, object]:
     actions = range(Atspi.Action.get_n_actions(node)) if "Action" in interfaces else []
     has_text = "Text" in interfaces and node.get_role() != Atspi.Role.PASSWORD_TEXT
     size = Atspi.Component.get_extents(node, Atspi.CoordType.WINDOW) if "Component" in interfaces else None
+    # GTK 4.8 calls a widget that has no name by its class, and every tab "Tab".
+    name = re.sub(r"^(Gtk[A-Z]\w+|Tab)$", "", node.get_name() or "")
     return {
         "parent": parent,
         "role": node.get_role().value_nick,
-        "name": node.get_name() or "",
+        "name": name,
         "text": Atspi.Text.get_text(node, 0, Atspi.Text.get_character_count(node)) if has_text else "",
         "states": [state.value_nick for state in node.get_state_set().get_states()],
         "actions": [Atspi.Action.get_action_name(node, index) or "" for index in actions],
-        "has_area": bool(size and size.width > 1 and size.height > 1),
+        "size": [size.width, size.height] if size else [0, 0],
     }
 
 

@@ -14,7 +14,7 @@ pub struct Node {
     pub text: String,
     states: Vec<String>,
     actions: Vec<String>,
-    has_area: bool,
+    pub size: (i32, i32),
 }
 
 impl Node {
@@ -23,7 +23,7 @@ impl Node {
     }
 
     /// Whether its role is that of something that a person clicks or edits.
-    fn has_control_role(&self) -> bool {
+    pub fn has_control_role(&self) -> bool {
         const ROLES: [&str; 15] = [
             "push-button",
             "button",
@@ -72,7 +72,7 @@ impl Walk {
     /// GTK 4.8 gives the state `showing` only to windows, so there a node is shown if it has an area.
     fn is_shown(&self, node: &Node) -> bool {
         let reports_showing = self.0.iter().skip(1).any(|node| node.has("showing"));
-        let is_visible = |node: &Node| node.has("visible") && node.has_area;
+        let is_visible = |node: &Node| node.has("visible") && node.size.0 > 1 && node.size.1 > 1;
         if !reports_showing {
             return is_visible(node) && self.ancestors(node).all(|ancestor| ancestor.has("visible"));
         }
