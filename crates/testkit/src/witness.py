@@ -3,6 +3,7 @@
 Each line of input is `[verb, arguments]`, a call of a method of `Commands`.
 """
 
+import itertools
 import json
 import os
 import sys
@@ -97,6 +98,18 @@ def animation() -> Any:
     return area
 
 
+def ticker(name: str, milliseconds: int) -> Any:
+    """A label that counts by itself, as a clock or a feed does."""
+    label, ticks = Gtk.Label(label=name, width_chars=len(name) + 6), itertools.count()
+    GLib.timeout_add(milliseconds, lambda: label.set_text(f"{name} {next(ticks)}") or True)
+    return label
+
+
+def paste_into_first_entry(_: Any) -> None:
+    entry = next(widget for widget in widgets.values() if isinstance(widget, Gtk.Entry))
+    entry.paste_clipboard()
+
+
 def build_field(kind: str, name: str) -> Any:
     if kind == "text":
         view = Gtk.TextView(wrap_mode=Gtk.WrapMode.CHAR)
@@ -131,9 +144,13 @@ def build_choices(kind: str, name: str, items: list[str]) -> Any:
 
 def build(spec: Spec) -> Any:
     kind, name = spec["kind"], spec["name"]
-    if kind == "button":
+    if kind in ("button", "paste", "coverable"):
         widget = Gtk.Button(label=name, tooltip_text="A button of the witness")
         widget.connect("clicked", lambda _: log("clicked", widget=widget.get_label()))
+        if kind == "paste":
+            widget.connect("clicked", paste_into_first_entry)
+    elif kind in ("clock", "feed"):
+        widget = ticker(name, 1000 if kind == "clock" else 2700)
     elif kind == "close":
         widget = Gtk.Button(label=name)
         widget.connect("clicked", lambda _: widget.get_toplevel().destroy())
@@ -155,6 +172,10 @@ def build(spec: Spec) -> Any:
             widget = build_field(kind, name)
         widget.get_accessible().set_name(name)
     widgets[name] = widget
+    if kind == "coverable":
+        overlay = Gtk.Overlay()
+        overlay.add(widget)
+        return overlay
     if kind != "text":
         return widget
     scroller = Gtk.ScrolledWindow(height_request=120)
@@ -248,6 +269,16 @@ class Commands:
     def insert_row(self, name: str, label: str) -> None:
         add_row(widgets[name], label, 0)
 
+    def cover(self, name: str, label: str) -> None:
+        widgets[name].get_parent().add_overlay(build({"kind": "button", "name": label}))
+        widgets[label].show()
+
+    def tick(self, name: str, ticked: bool) -> None:
+        widgets[name].set_active(ticked)
+
+    def choose_row(self, name: str, row: int) -> None:
+        widgets[name].set_cursor(Gtk.TreePath(row))
+
     def focus(self, name: str) -> None:
         widgets[name].grab_focus()
 
@@ -264,6 +295,9 @@ class Commands:
     def copy(self, text: str) -> None:
         for selection in (Gdk.SELECTION_CLIPBOARD, Gdk.SELECTION_PRIMARY):
             Gtk.Clipboard.get(selection).set_text(text, -1)
+
+    def paste(self) -> object:
+        return Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).wait_for_text()
 
     def mute(self) -> None:
         Gdk.event_handler_set(Gtk.main_do_event)

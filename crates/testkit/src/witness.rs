@@ -163,6 +163,25 @@ impl Witness {
         self.change("insert_row", json!([widget, label]));
     }
 
+    /// Lays a new button over a `coverable` one. [`Self::remove`] takes it away again.
+    pub fn cover(&self, widget: &str, label: &str) {
+        self.change("cover", json!([widget, label]));
+    }
+
+    pub fn tick(&self, widget: &str, ticked: bool) {
+        self.change("tick", json!([widget, ticked]));
+    }
+
+    /// Moves the cursor and the selection of a `tree` to a row.
+    pub fn choose_row(&self, widget: &str, row: usize) {
+        self.change("choose_row", json!([widget, row]));
+    }
+
+    /// The text that the app gets from the clipboard, if any.
+    pub fn paste(&self) -> Option<String> {
+        self.command("paste", json!([])).as_str().map(str::to_owned)
+    }
+
     /// Moves the focus within the window.
     pub fn focus_widget(&self, widget: &str) {
         self.change("focus", json!([widget]));

@@ -1,11 +1,11 @@
 //! One board: who filled it, what has been set aside, and what Deskhand offers there.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use deskhand_protocol::{Access, Code, Error, Result};
 
-use crate::Budget;
+use crate::{Budget, Clock};
 use crate::host::Host;
 use crate::platform::{Board, Clipboard, Content, Offer, Program, Scene, Source, SurfaceKind};
 use crate::recovery::ClipboardBackup;
@@ -91,8 +91,10 @@ impl BoardState {
         self.persons.is_some() || self.agents.is_some()
     }
 
-    pub fn has_secret(&self) -> bool {
-        self.persons.iter().chain(&self.agents).any(|saved| saved.content.is_secret)
+    /// How long until a secret that is kept here must be cleared.
+    pub fn secret_time_left(&self, clock: &Clock) -> Option<Duration> {
+        let secrets = self.persons.iter().chain(&self.agents).filter(|saved| saved.content.is_secret);
+        secrets.map(|saved| delay::SECRET_LIFE.saturating_sub(clock.since(saved.at))).min()
     }
 
     /// Whether the driven apps are given nothing, though the person has something there.

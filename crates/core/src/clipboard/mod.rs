@@ -133,18 +133,17 @@ impl ClipboardKeeper {
 
     /// Tends the clipboard whenever that is due, until `closing` is cancelled and it is woken.
     pub fn run(&self, closing: &Cancel) {
-        let mut is_timed = false;
+        let mut next_due = None;
         while !closing.is_cancelled() {
             let mut is_due = self.is_due.lock();
-            if is_timed {
-                self.became_due.wait_while_for(&mut is_due, |is_due| !*is_due, delay::CLIPBOARD_LATE);
-            } else {
-                self.became_due.wait_while(&mut is_due, |is_due| !*is_due);
+            match next_due {
+                Some(time) => drop(self.became_due.wait_while_for(&mut is_due, |is_due| !*is_due, time)),
+                None => self.became_due.wait_while(&mut is_due, |is_due| !*is_due),
             }
             *is_due = false;
             drop(is_due);
             let keys = self.person.keys();
-            is_timed = self.tend();
+            next_due = self.tend();
             // A moving mouse wakes this a thousand times a second, but a key may be the start of a paste.
             let mut is_due = self.is_due.lock();
             let no_key = |_: &mut bool| self.person.keys() == keys;
@@ -152,23 +151,23 @@ impl ClipboardKeeper {
         }
     }
 
-    /// Gives back whatever need no longer be kept. Returns whether the mere passing of time will change that.
-    pub fn tend(&self) -> bool {
+    /// Gives back whatever need no longer be kept. Returns how soon the mere passing of time will change that.
+    pub fn tend(&self) -> Option<Duration> {
         let mut state = self.state.lock();
-        let is_waiting =
-            |state: &State| !state.driven.is_empty() || state.boards.iter().any(BoardState::has_secret);
-        if !is_waiting(&state) && !state.boards.iter().any(BoardState::has_saved) {
-            return false;
-        }
-        if !state.is_acting
-            && let Err(error) = self.tend_at_rest(&mut state)
+        let has_saved = state.boards.iter().any(BoardState::has_saved);
+        if (has_saved || !state.driven.is_empty())
+            && let Err(error) = self.give_back_what_is_due(&mut state)
         {
             tracing::debug!(code = error.code.as_str(), "the clipboard could not be tended");
         }
-        is_waiting(&state)
+        let rested = self.clock.since(state.last_action);
+        let stages = [delay::CLIPBOARD_LATE, delay::AGENT_RESTING, delay::AGENT_GONE];
+        let next_stage = stages.into_iter().find(|stage| *stage > rested && !state.driven.is_empty());
+        let next_expiry = state.boards.iter().filter_map(|board| board.secret_time_left(&self.clock));
+        next_expiry.chain(next_stage.map(|stage| stage - rested)).min()
     }
 
-    fn tend_at_rest(&self, state: &mut State) -> Result<()> {
+    fn give_back_what_is_due(&self, state: &mut State) -> Result<()> {
         let budget = Budget::new(deadline::CLIPBOARD, Cancel::default(), self.clock.clone());
         let scene = self.platform.windows.scene(&budget)?;
         self.refresh(state, &scene, &budget)?;
@@ -176,25 +175,25 @@ impl ClipboardKeeper {
         for board in &mut state.boards {
             board.expire_secret(&state.driven, &surroundings)?;
         }
-        let rested = self.clock.since(state.last_action);
-        if rested < delay::CLIPBOARD_LATE {
-            return Ok(());
-        }
+        let rested = if state.is_acting { Duration::ZERO } else { self.clock.since(state.last_action) };
         let (events, keys) = (self.person.events(), self.person.keys());
         let (is_back, has_typed) = (events != state.person_events, keys != state.person_keys);
-        (state.person_events, state.person_keys) = (events, keys);
-        state.person_was_idle = false;
-        let is_paused = is_back || rested >= delay::AGENT_RESTING;
+        let is_wanted = is_back || rested >= delay::AGENT_RESTING;
+        // Until then, an app may still be about to paste because of the agent.
+        let is_over = rested >= delay::CLIPBOARD_LATE;
+        if is_over {
+            (state.person_events, state.person_keys, state.person_was_idle) = (events, keys, false);
+        }
         if !self.platform.clipboard.abilities().tells_readers_apart {
-            return if is_paused { self.give_back(state, &budget).map(drop) } else { Ok(()) };
+            return if is_over && is_wanted { self.give_back(state, &budget).map(drop) } else { Ok(()) };
         }
         if rested >= delay::AGENT_GONE {
             state.driven.clear();
-        } else if is_back {
+        } else if is_over && is_back {
             let used = self.process_in_use(&scene, has_typed, &budget)?;
             state.driven.retain(|pid| Some(*pid) != used);
         }
-        if is_paused {
+        if is_wanted {
             for board in &mut state.boards {
                 board.return_to_person(&state.driven, &surroundings)?;
             }
@@ -235,7 +234,7 @@ impl ClipboardKeeper {
     /// Notes who has filled each board since it was last looked at.
     fn refresh(&self, state: &mut State, scene: &Scene, budget: &Budget) -> Result<()> {
         // Where the OS does not say who copied, a copy is an agent's only if nobody else can have made it.
-        let is_recent = state.is_acting || self.clock.since(state.last_action) < late_copy();
+        let is_recent = state.is_acting || self.clock.since(state.last_action) < 2 * delay::CLIPBOARD_LATE;
         let was_alone = state.person_was_idle && state.person_events == self.person.events();
         let only_copier = if is_recent && was_alone { state.driven.last().copied() } else { None };
         for board in &mut state.boards {
@@ -247,9 +246,4 @@ impl ClipboardKeeper {
     fn surroundings<'a>(&'a self, budget: &'a Budget) -> Surroundings<'a> {
         Surroundings { clipboard: &*self.platform.clipboard, host: &*self.host, budget }
     }
-}
-
-/// A late copy is noticed at the next tending, which may be a whole interval after it was made.
-fn late_copy() -> Duration {
-    2 * delay::CLIPBOARD_LATE + delay::CLIPBOARD_POLL
 }

@@ -37,6 +37,35 @@ fn persons_paste(desktop: &Desktop, target: &str) -> String {
 }
 
 #[test]
+fn no_route_pastes_an_unreadable_app_s_copy_and_the_person_keeps_it() {
+    let stage = stage_with(notes().widget("paste", "Fill in"), "", &[]);
+    let other = stage.desktop.witness(bank());
+    stage.app.focus();
+    let seen = stage.look();
+    let button = seen.reference("button", "Fill in");
+    let actions = [
+        keys(&["mod+v"]),
+        keys(&["shift+insert"]),
+        at(&seen, stage.app.center("Name"), json!({"action": "click", "button": "middle"})),
+        json!({"action": "press", "element": button}),
+        click(&seen, stage.app.center("Fill in")),
+        json!({"action": "type", "element": button, "text": " "}),
+    ];
+    for action in actions {
+        other.copy("Wombat");
+        let reply = stage.agent.act(&stage.look(), action).ok();
+        assert_private(&reply);
+        assert_eq!(stage.app.value("Name"), "");
+        assert_eq!(persons_paste(&stage.desktop, "UTF8_STRING"), "Wombat");
+    }
+    assert_eq!(stage.app.clicked(), ["Fill in"; 3]);
+    // The same button does paste once the content is the agent's to read.
+    stage.app.copy("Tuesday");
+    stage.agent.act(&stage.look(), json!({"action": "press", "element": button})).ok();
+    until("the text is pasted", || stage.app.value("Name") == "Tuesday");
+}
+
+#[test]
 fn a_chord_under_another_layout_pastes_nothing() {
     let stage = stage();
     stage.desktop.run("setxkbmap", &["ru,us"]).ok();
