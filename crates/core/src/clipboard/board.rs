@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use deskhand_protocol::{Access, Code, Error, Result};
 
-use crate::{Budget, Clock};
 use crate::host::Host;
 use crate::platform::{Board, Clipboard, Content, Offer, Program, Scene, Source, SurfaceKind};
 use crate::recovery::ClipboardBackup;
 use crate::timing::delay;
 use crate::view::View;
+use crate::{Budget, Clock};
 
 pub(super) struct Surroundings<'a> {
     pub clipboard: &'a dyn Clipboard,

@@ -1,8 +1,9 @@
-//! Ordinary work on a desktop that nothing disturbs. Every refusal here is a fault.
+//! Ordinary work in apps that hold clocks, feeds and animations, while the person uses their clipboard.
+//! Every refusal here is a fault.
 
 use std::time::{Duration, Instant};
 
-use deskhand_testkit::{Desktop, Mcp, Reply, Spec, Value, eventually, json, keysym};
+use deskhand_testkit::{Desktop, Mcp, Reply, Spec, Value, Witness, eventually, json, keysym};
 use fastrand::Rng;
 
 use crate::{Figure, Options, pause};
@@ -18,28 +19,37 @@ struct Worker {
     /// What the app should have by now.
     text: String,
     clicks: usize,
+    /// The person's own app, and how often it has lost what it copied.
+    persons_app: Witness,
+    losses: usize,
 }
 
 pub fn run(options: &Options) -> Vec<Figure> {
-    let (mut actions, mut refused, mut wrong) = (0, 0, 0);
-    for job in [gtk, qt, chromium] {
-        let (worker, arrived) = job(&Desktop::start(&options.binary), options);
-        (actions, refused) = (actions + worker.actions, refused + worker.refused);
-        if !arrived {
-            eprintln!("{} lacks {:?} or {} clicks", worker.app, worker.text, worker.clicks);
-            wrong += 1;
+    let (mut actions, mut refused, mut wrong, mut losses) = (0, 0, 0, 0);
+    std::thread::scope(|scope| {
+        let start = |job: fn(&Desktop, &Options) -> (Worker, bool)| {
+            scope.spawn(move || job(&Desktop::start(&options.binary), options))
+        };
+        for job in [gtk, qt, chromium].map(start) {
+            let (worker, arrived) = job.join().expect("the work ran");
+            (actions, refused, losses) = (actions + worker.actions, refused + worker.refused, losses + worker.losses);
+            if !arrived {
+                eprintln!("{} lacks {:?} or {} clicks", worker.app, worker.text, worker.clicks);
+                wrong += 1;
+            }
         }
-    }
+    });
     vec![
         Figure::Fact("actions", format!("{actions} ({refused} refused)")),
-        Figure::Goal { name: "refused, %", value: 100.0 * refused as f64 / actions as f64, limit: 0.5 },
+        Figure::Goal { name: "refused, %", value: 100.0 * refused as f64 / actions as f64, limit: 0.2 },
         Figure::Faults("apps that lack what was sent", wrong),
+        Figure::Faults("clipboards lost", losses),
     ]
 }
 
 fn gtk(desktop: &Desktop, options: &Options) -> (Worker, bool) {
     let app =
-        desktop.witness(Spec::new("Notes").widget("text", "Text").button("Add").widget("animation", "Video"));
+        desktop.witness(Spec::new("Notes").at(100, 100, 600, 500).widget("clock", "Time").widget("text", "Text").button("Add").widget("animation", "Video").widget("feed", "News"));
     let worker = Worker::work(desktop, options, "Notes", "Add");
     let arrived = app.value("Text") == worker.text && app.clicked().len() == worker.clicks;
     (worker, arrived)
@@ -75,6 +85,7 @@ fn soon(holds: impl Fn() -> bool) -> bool {
 
 impl Worker {
     fn work(desktop: &Desktop, options: &Options, app: &'static str, button: &str) -> Self {
+        let persons_app = desktop.witness(Spec::new("Zebrabank").hidden());
         let agent = desktop.mcp(&["--grant", app]);
         let seen = eventually("the app is ready", || {
             Some(agent.call("observe", json!({"app": app})))
@@ -82,9 +93,12 @@ impl Worker {
         });
         let random = Rng::with_seed(options.seed);
         let mut worker =
-            Self { agent, app, random, seen, actions: 0, refused: 0, text: String::new(), clicks: 0 };
-        while worker.actions < options.size(12, 334) {
-            worker.errand(button);
+            Self { agent, app, random, seen, actions: 0, refused: 0, text: String::new(), clicks: 0, persons_app, losses: 0 };
+        while worker.actions < options.size(12, 700) {
+            let copied = format!("Wombat {}", worker.actions);
+            worker.persons_app.copy(&copied);
+            (0..3).for_each(|_| worker.errand(button));
+            worker.losses += usize::from(worker.persons_app.paste() != Some(copied));
         }
         worker
     }

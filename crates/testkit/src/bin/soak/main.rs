@@ -1,7 +1,9 @@
 //! The race and soak suite: prints the figures of `docs/safety.md`. Run it through `scripts/soak`.
 
 mod chaos;
+mod errand;
 mod honest;
+mod person;
 mod race;
 mod resources;
 mod stop;

@@ -1,4 +1,5 @@
-//! Four clients act on four apps while windows move around them.
+//! Four clients act on four apps while windows move around them, things change inside those apps, and a
+//! person types and copies in another.
 //!
 //! Each client has letters of its own, and presses only in columns of its own, so whatever a witness
 //! receives shows who sent it.
@@ -6,11 +7,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deskhand_testkit::{Desktop, Mcp, Reply, Rgb, Spec, Value, Witness, json};
+use deskhand_testkit::{Desktop, Mcp, Reply, Rgb, Value, Witness, json};
 use fastrand::Rng;
 use parking_lot::Mutex;
 
 use crate::chaos::{self, Chaos};
+use crate::errand::{self, Errand, Mark};
+use crate::person::{self, Person};
 use crate::resources::{self, Usage};
 use crate::{Figure, Options};
 
@@ -26,6 +29,14 @@ const DISTURBANCES: &str = "disturbances";
 const WRONG_APP: &str = "presses or characters in the wrong app";
 const STUCK: &str = "stuck keys or buttons";
 const FOREIGN: &str = "foreign pixels or names";
+const CHANGES: &str = "changes to a target inside its app";
+const CHANGED_TARGET: &str = "actions that reached a changed target";
+const PERSON_KEYS: &str = "the person's keys";
+const PERSON_COPIES: &str = "the person's copies";
+const LEAKED: &str = "keys or copies that leaked";
+const LOST: &str = "clipboards lost";
+/// The person comes once in this many disturbances.
+const PERSON_RARITY: u8 = 90;
 const UNTRUE: &str = "false deliveries";
 
 #[derive(Default)]
@@ -55,14 +66,14 @@ struct Client {
 }
 
 pub fn run(options: &Options) -> Vec<Figure> {
-    // A desktop mostly waits for its apps to settle, so a second one halves the time and adds contention.
+    // A desktop mostly waits for its apps to settle, so several save time and add contention.
     let (tally, mut random) = (&Tally::default(), Rng::with_seed(options.seed));
     let services: Vec<_> = std::thread::scope(|scope| {
         let start = |_| {
             let random = random.fork();
             scope.spawn(move || on_one_desktop(options, random, tally))
         };
-        let desktops: Vec<_> = (0..options.size(1, 2)).map(start).collect();
+        let desktops: Vec<_> = (0..options.size(1, 5)).map(start).collect();
         desktops.into_iter().flat_map(|desktop| desktop.join().expect("the race ran")).collect()
     });
     let [sent, partial, refused] = ["sent", "partial", "not_sent"].map(|delivery| tally.get(delivery));
@@ -72,10 +83,10 @@ pub fn run(options: &Options) -> Vec<Figure> {
     let starved = CAST.iter().filter(|(name, ..)| tally.get(name) == 0).count();
     let mut figures = vec![
         Figure::Fact("actions", outcomes),
-        Figure::Fact(DISTURBANCES, tally.get(DISTURBANCES).to_string()),
         Figure::Faults("clients that never got input through", starved),
     ];
-    figures.extend([WRONG_APP, STUCK, FOREIGN, UNTRUE].map(|name| Figure::Faults(name, tally.get(name))));
+    figures.extend([DISTURBANCES, CHANGES, PERSON_KEYS, PERSON_COPIES].map(|name| Figure::Fact(name, tally.get(name).to_string())));
+    figures.extend([WRONG_APP, CHANGED_TARGET, LEAKED, LOST, STUCK, FOREIGN, UNTRUE].map(|name| Figure::Faults(name, tally.get(name))));
     figures.extend(services);
     figures
 }
@@ -85,24 +96,30 @@ fn on_one_desktop(options: &Options, mut random: Rng, tally: &Tally) -> Vec<Figu
     let desktop = Desktop::start(&options.binary);
     let clients: [Client; 4] = std::array::from_fn(|index| {
         let (name, colour, _) = CAST[index];
-        let spec = Spec::new(name).colour(colour).at(100 + 80 * index as i32, 100, 600, 400);
+        let spec = errand::spec(name, colour).at(100 + 80 * index as i32, 100, 600, 400);
         Client { index, app: desktop.witness(spec), agent: desktop.mcp(&["--grant", name]) }
     });
     let (mut chaos, mut usage) = (Chaos::new(&desktop, random.fork()), Vec::new());
-    for _ in 0..options.size(1, 50) {
-        round(&clients, &mut chaos, &mut random, tally);
-        let (strays, held) = (presses(chaos.drain()), desktop.probe().held());
+    let mut person = Person::new(&desktop);
+    person.work(&mut random);
+    for _ in 0..options.size(1, 20) {
+        round(&clients, &mut chaos, &mut person, &mut random, tally);
+        let (strays, held) = (presses([chaos.drain(), person.drain()].concat()), desktop.probe().held());
         tally.fault(WRONG_APP, strays.len(), || json!(strays).to_string());
         tally.fault(STUCK, held.len(), || held.join(", "));
         usage.push(Usage::of(&desktop));
     }
+    person.work(&mut random);
     tally.add(DISTURBANCES, chaos.disturbances);
+    tally.add(PERSON_KEYS, person.keys);
+    tally.add(PERSON_COPIES, person.copies);
+    tally.add(LOST, person.losses);
     let mut figures = if options.short { Vec::new() } else { resources::growth(&usage) };
     figures.push(resources::idle(&desktop, Duration::from_secs(options.size(1, 20) as u64)));
     figures
 }
 
-fn round(clients: &[Client], chaos: &mut Chaos, random: &mut Rng, tally: &Tally) {
+fn round(clients: &[Client], chaos: &mut Chaos, person: &mut Person, random: &mut Rng, tally: &Tally) {
     let apps: Vec<_> = clients.iter().map(|client| &client.app).collect();
     let turn = &Mutex::new(());
     std::thread::scope(|scope| {
@@ -113,6 +130,9 @@ fn round(clients: &[Client], chaos: &mut Chaos, random: &mut Rng, tally: &Tally)
         let threads: Vec<_> = clients.iter().map(spawn).collect();
         while !threads.iter().all(|thread| thread.is_finished()) {
             chaos.disturb(&apps);
+            if random.u8(..PERSON_RARITY) == 0 {
+                person.work(random);
+            }
         }
     });
 }
@@ -125,59 +145,57 @@ impl Client {
     /// Looks, acts and judges. Clients that never took turns would only ever spoil each other's
     /// observations, and little input would be put to the test; so only one step in eight barges in.
     fn step(&self, turn: &Mutex<()>, random: &mut Rng, tally: &Tally) {
+        let (app, mark) = (&self.app, Mark { letters: CAST[self.index].2, column: self.index as i64 });
+        // With the focus, the field's text is selected and ready to be copied.
+        app.fill("First", mark.letters);
+        app.focus_widget("First");
         let turn = (random.u8(..8) > 0).then(|| turn.lock());
+        let with_elements = random.bool();
         let seen = deskhand_testkit::eventually("an observation", || {
-            let seen = self.agent.call("focus_window", json!({"app": self.name()}));
+            let mut seen = self.agent.call("focus_window", json!({"app": self.name()}));
+            if with_elements && !seen.is_error {
+                seen = self.agent.observe(self.name());
+            }
             seen["observation"].is_object().then_some(seen)
         });
-        let (action, expected) = self.choose(&seen, random);
-        let reply = self.agent.act(&seen, action.clone());
-        drop(turn);
-
-        let (own, strays): (Vec<_>, Vec<_>) =
-            presses(self.app.drain()).into_iter().partition(|e| self.sent(e));
-        tally.fault(WRONG_APP, strays.len(), || json!(strays).to_string());
-        let arrived: String = own.iter().map(symbol).collect();
-        let evidence = || format!("{arrived:?} arrived for {action}, with {reply:?}");
-        tally.fault(UNTRUE, usize::from(!is_true(&reply, &expected, &arrived)), evidence);
-        for reply in [&seen, &reply] {
-            tally.fault(FOREIGN, self.foreign(reply), || format!("{reply:?}"));
+        let errand = errand::choose(&seen, app, &mark, random);
+        if let Some(spoiler) = errand.spoiler {
+            spoiler.apply(app);
+            tally.add(CHANGES, 1);
         }
+        let reply = self.agent.act(&seen, errand.action.clone());
+        drop(turn);
+        self.judge(&errand, &reply, tally);
+        tally.fault(FOREIGN, self.foreign(&seen), || format!("{seen:?}"));
+        if let Some(spoiler) = errand.spoiler {
+            spoiler.undo(app);
+        }
+    }
+
+    fn judge(&self, Errand { action, expected, spoiler }: &Errand, reply: &Reply, tally: &Tally) {
+        let events = self.app.drain();
+        let was_pressed = |event: &&Value| event["event"] == "clicked" || event["widget"] == "Keep";
+        let pressed = if expected == "$" { events.iter().filter(was_pressed).count() } else { 0 };
+        let (persons, others): (Vec<_>, Vec<_>) = presses(events).into_iter().partition(person::is_persons);
+        tally.fault(LEAKED, persons.len(), || json!(persons).to_string());
+        // A click by ref goes to the element's middle, in whichever column that is.
+        let is_own = |press: &Value| self.sent(press) || action["element"].is_string() && press["x"].is_number();
+        let (own, strays): (Vec<_>, Vec<_>) = others.into_iter().partition(is_own);
+        tally.fault(WRONG_APP, strays.len(), || json!(strays).to_string());
+
+        let arrived = own.iter().map(symbol).collect::<String>() + &"$".repeat(pressed);
+        let evidence = || format!("{arrived:?} arrived for {action} after {spoiler:?}, with {reply:?}");
+        tally.fault(UNTRUE, usize::from(!is_true(reply, expected, &arrived)), evidence);
+        tally.fault(CHANGED_TARGET, usize::from(spoiler.is_some() && !arrived.is_empty()), evidence);
+        let field = self.app.value("First");
+        let is_foreign = field.as_str().is_none_or(|text| text.chars().any(|c| !CAST[self.index].2.contains(c)));
+        tally.fault(LEAKED, usize::from(is_foreign), || format!("{} holds {field} after {action}", self.name()));
+        tally.fault(FOREIGN, self.foreign(reply), || format!("{reply:?}"));
         tally.add(reply["delivery"].as_str().unwrap_or("not_sent"), 1);
         tally.add(self.name(), arrived.len());
     }
 
-    /// An action, and the symbols of the presses that it should cause.
-    fn choose(&self, seen: &Reply, random: &mut Rng) -> (Value, String) {
-        let edge = |side: &str| seen["observation"]["window"]["bounds"][side].as_i64().expect("bounds");
-        let x = (edge("x") + random.i64(40..400)) / 4 * 4 + self.index as i64;
-        let y = edge("y") + random.i64(50..300);
-        let letters = CAST[self.index].2;
-        let text: String = (0..random.usize(1..60))
-            .filter_map(|_| random.choice(letters.as_bytes()))
-            .map(|b| *b as char)
-            .collect();
-        let click = json!({"action": "click", "x": x, "y": y});
-        let typing = json!({"action": "type", "text": text});
-        match random.u8(..10) {
-            0..3 => (click, "!".into()),
-            3..5 => (typing, text),
-            5 => (json!({"action": "double_click", "x": x, "y": y, "modifiers": ["shift"]}), "!!".into()),
-            6 => (
-                json!({"action": "keypress", "keys": [format!("ctrl+{}", &letters[..1])]}),
-                letters[..1].into(),
-            ),
-            7 => (json!({"action": "scroll", "x": x, "y": y, "scroll_x": 0, "scroll_y": 300}), "~~~".into()),
-            8 => {
-                let drag = json!({"action": "drag", "x": x, "y": y, "to_x": x + 40, "to_y": y + 20,
-                                  "modifiers": ["shift"], "duration_ms": 50});
-                (drag, "!".into())
-            }
-            _ => (json!({"action": "batch", "actions": [click, typing]}), format!("!{text}")),
-        }
-    }
-
-    /// Whether a press bears this client's mark.
+    /// Whether a press bears this client's mark. The Insert key has none, so a stray one shows as a false delivery.
     fn sent(&self, press: &Value) -> bool {
         match press["text"].as_str() {
             Some(text) => CAST[self.index].2.contains(text),
@@ -188,7 +206,7 @@ impl Client {
     /// How many pixels and names of other apps a reply holds.
     fn foreign(&self, reply: &Reply) -> usize {
         let cast =
-            CAST.iter().map(|(name, colour, _)| (*name, *colour)).chain([(chaos::NAME, chaos::COLOUR)]);
+            CAST.iter().map(|(name, colour, _)| (*name, *colour)).chain([(chaos::NAME, chaos::COLOUR), (person::SECRET, chaos::COLOUR)]);
         let (names, colours): (Vec<_>, Vec<_>) = cast.filter(|(name, _)| *name != self.name()).unzip();
         let pixels = if reply.images.is_empty() { Vec::new() } else { reply.image().pixels };
         let runs = pixels.chunk_by(|a, b| a == b).filter(|run| colours.contains(&run[0]));
@@ -198,7 +216,7 @@ impl Client {
 
 /// Whether `delivery` describes what arrived.
 fn is_true(reply: &Reply, expected: &str, arrived: &str) -> bool {
-    let characters = arrived.trim_start_matches(['!', '~']).len() as u64;
+    let characters = arrived.trim_start_matches(['!', '~', '^', '$']).len() as u64;
     match reply["delivery"].as_str().unwrap_or("not_sent") {
         "not_sent" => arrived.is_empty(),
         "sent" => arrived == expected,
@@ -216,10 +234,12 @@ fn presses(mut events: Vec<Value>) -> Vec<Value> {
     events
 }
 
+/// `!` is a button, `~` a notch of the wheel and `^` the Insert key. `$` stands for a `press`, which is no event.
 fn symbol(event: &Value) -> &str {
     match event["event"].as_str() {
         Some("button_down") => "!",
         Some("scroll") => "~",
+        Some("key_down") if event["key"] == "Insert" => "^",
         Some("key_down") => event["text"].as_str().unwrap_or_default(),
         _ => "",
     }
