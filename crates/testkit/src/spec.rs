@@ -76,9 +76,10 @@ impl Spec {
     }
 
     /// `kind` is `button`, `entry`, `password`, `text` (many lines), `blur` (an entry that logs `committed`
-    /// when it loses the focus), `check`, `slider` (0 to 100), `label`, `animation` or `close` (a button that
-    /// closes its window). `name` is its accessible name, and what the witness calls it even after a
-    /// relabelling.
+    /// when it loses the focus), `check`, `slider` (0 to 100), `label`, `animation`, `clock` or `feed` (labels
+    /// that count by themselves), `close` (a button that closes its window), `paste` (one that pastes into the
+    /// first entry) or `coverable` (one that another can be laid over). `name` is its accessible name, and what
+    /// the witness calls it even after a relabelling.
     pub fn widget(self, kind: &str, name: &str) -> Self {
         self.push(json!({"kind": kind, "name": name}))
     }

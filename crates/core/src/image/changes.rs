@@ -6,10 +6,16 @@
 
 use deskhand_protocol::Rect;
 
-use super::compare::{FLAT, Patch};
+use super::compare::Patch;
 
-/// A step in brightness of this much is a stroke. It is low enough for grey text on a grey ground.
-const STROKE: u8 = 40;
+/// A step in brightness from one pixel to the next may be the edge of a stroke from this size on. It is
+/// low enough to tell a small grey 0 from an 8.
+const FAINT_EDGE: u8 = 10;
+/// Below this size, the step at the end of a block is that block's own edge, and not a stroke's.
+const STRONG_EDGE: u8 = 40;
+/// A new colour scales all the steps of a text alike, and by less than this. A step that grows or shrinks
+/// more is an edge that came or went.
+const EDGE_RATIO: u8 = 6;
 /// A level run of changed pixels that is this many points long is wider than any character.
 const BLOCK_POINTS: f64 = 24.0;
 /// An upright run that is this many points long is a caret or a border, and no stem of a letter.
@@ -44,7 +50,9 @@ impl Changes {
         let level = grid.long_runs(&changed, Direction::Level, BLOCK_POINTS);
         let is_redrawn = |at: usize| {
             let (was, is) = (before.step(at), now.step(at));
-            was.min(is) < FLAT && was.max(is) >= STROKE
+            let (weaker, stronger) = (was.min(is), was.max(is));
+            let ends_block = || stronger < STRONG_EDGE && level[at] != level[at - 1];
+            stronger >= FAINT_EDGE && weaker <= stronger / EDGE_RATIO && !ends_block()
         };
         let redrawn: Vec<bool> = (0..before.len()).map(is_redrawn).collect();
         let upright = grid.long_runs(&redrawn, Direction::Upright, LINE_POINTS);

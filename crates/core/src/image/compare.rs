@@ -18,7 +18,7 @@ const HOVER: u8 = 96;
 /// Steps in brightness between neighbours: above the first it is a stroke, below the second there is none.
 /// The second is low, as a label whose ink and ground swap tones is faint on the way.
 const STROKE: u8 = 56;
-pub(super) const FLAT: u8 = 6;
+const FLAT: u8 = 6;
 const CARET_POINTS: f64 = 3.0;
 /// A hover may add a border or an underline, whose ends are this many columns of strokes.
 const BORDER_POINTS: f64 = 4.0;

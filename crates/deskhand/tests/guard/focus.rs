@@ -14,7 +14,10 @@ fn every_call_that_may_move_the_focus_leaves_a_typing_person_alone() {
     let person = stage.desktop.witness(bank());
     let seen = stage.look();
     let calls = [
-        ("computer", json!({"action": "press", "element": seen.reference("button", "Archive"), "observation_id": seen.id()})),
+        (
+            "computer",
+            json!({"action": "press", "element": seen.reference("button", "Archive"), "observation_id": seen.id()}),
+        ),
         ("focus_window", json!({"app": "Notes"})),
         ("open_app", json!({"name": "mousepad"})),
         ("arrange_window", json!({"app": "Diary", "state": "normal"})),

@@ -65,7 +65,8 @@ fn a_clock_or_a_counter_elsewhere_is_no_change() {
 
 #[test]
 fn a_clock_beside_a_button_does_not_lock_the_agent_out() {
-    let stage = stage_with(Spec::new("Notes").columns(2).widget("clock", "Elapsed").button("Cancel"), "", &[]);
+    let stage =
+        stage_with(Spec::new("Notes").columns(2).widget("clock", "Elapsed").button("Cancel"), "", &[]);
     for (seen, action) in routes(&stage, "button", "Cancel") {
         std::thread::sleep(Duration::from_millis(1100));
         stage.agent.act(&seen, action).ok();
@@ -104,7 +105,11 @@ fn keys_do_not_follow_the_focus_to_another_field_or_row_after_a_screenshot() {
 
 #[test]
 fn the_selected_row_is_part_of_a_button() {
-    let stage = stage_with(Spec::new("Notes").button("Delete").choices("tree", "Files", &["a", "b", "draft", "thesis"]), "", &[]);
+    let stage = stage_with(
+        Spec::new("Notes").button("Delete").choices("tree", "Files", &["a", "b", "draft", "thesis"]),
+        "",
+        &[],
+    );
     stage.app.choose_row("Files", 2);
     for (seen, action) in routes(&stage, "button", "Delete") {
         stage.app.choose_row("Files", 3);
@@ -175,7 +180,8 @@ fn enter_does_not_confirm_a_page_s_question_that_came_after_the_look() {
         let window = desktop.probe().active().expect("a window");
         let title = || desktop.probe().title(window);
         until("the page has loaded", || title().starts_with("Files"));
-        let (agent, onlooker) = (desktop.mcp(&["--grant", "firefox-esr"]), desktop.mcp(&["--grant", "firefox-esr"]));
+        let (agent, onlooker) =
+            (desktop.mcp(&["--grant", "firefox-esr"]), desktop.mcp(&["--grant", "firefox-esr"]));
         until_fresh(|| agent.act(&agent.screenshot(), typing("a"))).ok();
 
         let seen = agent.observe("firefox-esr");

@@ -8,7 +8,11 @@ const AMOUNT: &str = "100.00";
 /// An app with a payment, two fields, a check box, a button that pastes, and a clock.
 pub fn spec(name: &str, colour: Rgb) -> Spec {
     let spec = Spec::new(name).colour(colour).columns(2).widget("label", AMOUNT).widget("coverable", "Pay");
-    spec.entry("First").entry("Second").widget("check", "Keep").widget("paste", "Fill").widget("clock", "Time")
+    spec.entry("First")
+        .entry("Second")
+        .widget("check", "Keep")
+        .widget("paste", "Fill")
+        .widget("clock", "Time")
 }
 
 /// One action, with what should come of it.
@@ -60,7 +64,8 @@ pub fn choose(seen: &Reply, app: &Witness, mark: &Mark, random: &mut Rng) -> Err
         json!({"x": pixel_x, "y": pixel_y})
     };
     // Below the widgets.
-    let blank = in_own_column(((edge("x") + random.i64(40..400)) as i32, (edge("y") + random.i64(230..320)) as i32));
+    let blank =
+        in_own_column(((edge("x") + random.i64(40..400)) as i32, (edge("y") + random.i64(230..320)) as i32));
     let letter = |_| char::from(*random.choice(mark.letters.as_bytes()).expect("a letter"));
     let text: String = (0..60).map(letter).collect();
     let text = &text[..random.usize(1..60)];
@@ -85,7 +90,10 @@ pub fn choose(seen: &Reply, app: &Witness, mark: &Mark, random: &mut Rng) -> Err
             ((json!({"action": "batch", "actions": steps}), format!("!{text}")), &[])
         }
         5..8 => ((typing, text.to_owned()), &[Spoiler::OtherField]),
-        8 => ((keys(&format!("ctrl+{}", &mark.letters[..1])), mark.letters[..1].into()), &[Spoiler::OtherField]),
+        8 => (
+            (keys(&format!("ctrl+{}", &mark.letters[..1])), mark.letters[..1].into()),
+            &[Spoiler::OtherField],
+        ),
         9..12 => (operate("button", "Pay", random), &[Spoiler::OtherAmount, Spoiler::ButtonOnTop]),
         12 => (operate("checkbox", "Keep", random), &[Spoiler::Ticked]),
         13 => (operate("button", "Fill", random), &[]),

@@ -32,7 +32,8 @@ pub fn run(options: &Options) -> Vec<Figure> {
         };
         for job in [gtk, qt, chromium].map(start) {
             let (worker, arrived) = job.join().expect("the work ran");
-            (actions, refused, losses) = (actions + worker.actions, refused + worker.refused, losses + worker.losses);
+            (actions, refused, losses) =
+                (actions + worker.actions, refused + worker.refused, losses + worker.losses);
             if !arrived {
                 eprintln!("{} lacks {:?} or {} clicks", worker.app, worker.text, worker.clicks);
                 wrong += 1;
@@ -48,8 +49,15 @@ pub fn run(options: &Options) -> Vec<Figure> {
 }
 
 fn gtk(desktop: &Desktop, options: &Options) -> (Worker, bool) {
-    let app =
-        desktop.witness(Spec::new("Notes").at(100, 100, 600, 500).widget("clock", "Time").widget("text", "Text").button("Add").widget("animation", "Video").widget("feed", "News"));
+    let app = desktop.witness(
+        Spec::new("Notes")
+            .at(100, 100, 600, 500)
+            .widget("clock", "Time")
+            .widget("text", "Text")
+            .button("Add")
+            .widget("animation", "Video")
+            .widget("feed", "News"),
+    );
     let worker = Worker::work(desktop, options, "Notes", "Add");
     let arrived = app.value("Text") == worker.text && app.clicked().len() == worker.clicks;
     (worker, arrived)
@@ -92,8 +100,18 @@ impl Worker {
                 .filter(|seen| seen.find("button", button).is_some())
         });
         let random = Rng::with_seed(options.seed);
-        let mut worker =
-            Self { agent, app, random, seen, actions: 0, refused: 0, text: String::new(), clicks: 0, persons_app, losses: 0 };
+        let mut worker = Self {
+            agent,
+            app,
+            random,
+            seen,
+            actions: 0,
+            refused: 0,
+            text: String::new(),
+            clicks: 0,
+            persons_app,
+            losses: 0,
+        };
         while worker.actions < options.size(12, 700) {
             let copied = format!("Wombat {}", worker.actions);
             worker.persons_app.copy(&copied);

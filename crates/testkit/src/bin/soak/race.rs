@@ -85,8 +85,14 @@ pub fn run(options: &Options) -> Vec<Figure> {
         Figure::Fact("actions", outcomes),
         Figure::Faults("clients that never got input through", starved),
     ];
-    figures.extend([DISTURBANCES, CHANGES, PERSON_KEYS, PERSON_COPIES].map(|name| Figure::Fact(name, tally.get(name).to_string())));
-    figures.extend([WRONG_APP, CHANGED_TARGET, LEAKED, LOST, STUCK, FOREIGN, UNTRUE].map(|name| Figure::Faults(name, tally.get(name))));
+    figures.extend(
+        [DISTURBANCES, CHANGES, PERSON_KEYS, PERSON_COPIES]
+            .map(|name| Figure::Fact(name, tally.get(name).to_string())),
+    );
+    figures.extend(
+        [WRONG_APP, CHANGED_TARGET, LEAKED, LOST, STUCK, FOREIGN, UNTRUE]
+            .map(|name| Figure::Faults(name, tally.get(name))),
+    );
     figures.extend(services);
     figures
 }
@@ -179,7 +185,8 @@ impl Client {
         let (persons, others): (Vec<_>, Vec<_>) = presses(events).into_iter().partition(person::is_persons);
         tally.fault(LEAKED, persons.len(), || json!(persons).to_string());
         // A click by ref goes to the element's middle, in whichever column that is.
-        let is_own = |press: &Value| self.sent(press) || action["element"].is_string() && press["x"].is_number();
+        let is_own =
+            |press: &Value| self.sent(press) || action["element"].is_string() && press["x"].is_number();
         let (own, strays): (Vec<_>, Vec<_>) = others.into_iter().partition(is_own);
         tally.fault(WRONG_APP, strays.len(), || json!(strays).to_string());
 
@@ -188,8 +195,11 @@ impl Client {
         tally.fault(UNTRUE, usize::from(!is_true(reply, expected, &arrived)), evidence);
         tally.fault(CHANGED_TARGET, usize::from(spoiler.is_some() && !arrived.is_empty()), evidence);
         let field = self.app.value("First");
-        let is_foreign = field.as_str().is_none_or(|text| text.chars().any(|c| !CAST[self.index].2.contains(c)));
-        tally.fault(LEAKED, usize::from(is_foreign), || format!("{} holds {field} after {action}", self.name()));
+        let is_foreign =
+            field.as_str().is_none_or(|text| text.chars().any(|c| !CAST[self.index].2.contains(c)));
+        tally.fault(LEAKED, usize::from(is_foreign), || {
+            format!("{} holds {field} after {action}", self.name())
+        });
         tally.fault(FOREIGN, self.foreign(reply), || format!("{reply:?}"));
         tally.add(reply["delivery"].as_str().unwrap_or("not_sent"), 1);
         tally.add(self.name(), arrived.len());
@@ -205,8 +215,10 @@ impl Client {
 
     /// How many pixels and names of other apps a reply holds.
     fn foreign(&self, reply: &Reply) -> usize {
-        let cast =
-            CAST.iter().map(|(name, colour, _)| (*name, *colour)).chain([(chaos::NAME, chaos::COLOUR), (person::SECRET, chaos::COLOUR)]);
+        let cast = CAST
+            .iter()
+            .map(|(name, colour, _)| (*name, *colour))
+            .chain([(chaos::NAME, chaos::COLOUR), (person::SECRET, chaos::COLOUR)]);
         let (names, colours): (Vec<_>, Vec<_>) = cast.filter(|(name, _)| *name != self.name()).unzip();
         let pixels = if reply.images.is_empty() { Vec::new() } else { reply.image().pixels };
         let runs = pixels.chunk_by(|a, b| a == b).filter(|run| colours.contains(&run[0]));
