@@ -1,0 +1,76 @@
+//! Typed text arrives exactly, and the person's input method is left as it was.
+
+use std::process::Stdio;
+
+use deskhand_testkit::{Desktop, Process, keysym, until};
+
+use super::{SWING, act_on, await_title, swing};
+use crate::stage::*;
+
+const FCITX_GROUP: &str = "[Groups/0]\nName=Default\nDefaultIM=pinyin\nDefault Layout=us\n\
+    [Groups/0/Items/0]\nName=keyboard-us\n[Groups/0/Items/1]\nName=pinyin\n";
+
+/// Starts an input method, and then an app with two fields that uses it.
+fn stage_with_input_method(module: &str, daemon: &[&str]) -> (Stage, Process) {
+    let mut desktop = Desktop::start(BINARY);
+    desktop.write(".config/fcitx5/profile", FCITX_GROUP);
+    desktop.write(".config/fcitx5/config", "[Behavior]\nActiveByDefault=True\n");
+    desktop.set_variable("GTK_IM_MODULE", module);
+    let mut command = desktop.command(daemon[0]);
+    let daemon = Process::spawn(command.args(&daemon[1..]).stdout(Stdio::null()).stderr(Stdio::null()));
+    let spec = deskhand_testkit::Spec::new("Notes").entry("Name").entry("Town");
+    (deskhand_conformance::stage::stage_with(desktop, spec, ""), daemon)
+}
+
+/// Waits until the person's keys give Chinese in a field, and empties it.
+fn await_pinyin(stage: &Stage, field: &str) {
+    stage.app.focus_widget(field);
+    until("the person types Chinese", || {
+        stage.app.fill(field, "");
+        for key in [keysym::ESCAPE, 'n'.into(), 'i'.into(), ' '.into()] {
+            stage.desktop.probe().chord(&[key]);
+        }
+        let has_text = || Some(stage.app.value(field)).filter(|text| text.as_str().is_some_and(|text| text.ends_with([' ', '你'])));
+        deskhand_testkit::eventually("the keys come back", has_text) == "你"
+    });
+    stage.app.fill(field, "");
+}
+
+fn assert_types_exactly(stage: &Stage) {
+    await_pinyin(stage, "Name");
+    let first = "send 2 boxes, \"café\". ".repeat(5);
+    let typed = || stage.agent.act(&stage.look(), typing(&format!("{first}\tni hao?")));
+    until("the person has paused", || !typed().is_error);
+    assert_eq!([stage.app.value("Name"), stage.app.value("Town")], [&first, "ni hao?"]);
+    await_pinyin(stage, "Town");
+    await_pinyin(stage, "Name");
+}
+
+#[test]
+fn text_passes_fcitx_unchanged() {
+    let (stage, _daemon) = stage_with_input_method("fcitx", &["fcitx5", "--disable=cloudpinyin"]);
+    assert_types_exactly(&stage);
+}
+
+#[test]
+fn text_passes_ibus_unchanged_and_a_killed_service_leaves_the_engine_as_it_was() {
+    let (stage, _daemon) = stage_with_input_method("ibus", &["ibus-daemon", "--panel=disable", "--emoji-extension=disable"]);
+    let engine = || stage.desktop.run("ibus", &["engine"]).stdout;
+    until("IBus has its Pinyin engine", || {
+        stage.desktop.run("ibus", &["engine", "libpinyin"]);
+        engine() == "libpinyin\n"
+    });
+    assert_types_exactly(&stage);
+    stage.agent.begin_act(&stage.look(), typing(&long_text()));
+    until("the engine is switched", || engine().starts_with("xkb:"));
+    stage.desktop.kill_service();
+    until("the engine is back", || engine() == "libpinyin\n");
+}
+
+#[test]
+fn swing_gets_characters_beyond_sixteen_bits() {
+    let desktop = Desktop::start(BINARY);
+    let _app = swing(&desktop);
+    act_on(&desktop.mcp(&["--grant", SWING]), SWING, &typing("a😀é日𝒳😀\n"));
+    await_title(&desktop, "61 1f600 e9 65e5 1d4b3 1f600");
+}
