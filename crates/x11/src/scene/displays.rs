@@ -28,7 +28,6 @@ pub fn ask(connection: &Connection) -> Result<impl FnOnce(&Budget) -> Result<Scr
     let (x, root, atoms) = (&connection.x, connection.root, &connection.atoms);
     let (monitors, whole) = (randr::get_monitors(x, root, true)?, x.get_geometry(root)?);
     let workspace = connection.ask_property(root, atoms._NET_CURRENT_DESKTOP, 1)?;
-    let kwin = connection.ask_property(root, atoms.KWIN_RUNNING, 0)?;
     Ok(move |budget: &Budget| {
         let (mut monitors, whole) =
             (connection.reply(monitors, budget)?.monitors, connection.reply(whole, budget)?);
@@ -38,8 +37,7 @@ pub fn ask(connection: &Connection) -> Result<impl FnOnce(&Budget) -> Result<Scr
         if areas.is_empty() {
             areas.push(Rect::new(0, 0, whole.width, whole.height));
         }
-        // KWin 5 keeps the windows of other workspaces mapped while it composites, and does not mark them.
-        let shows_one = areas.len() == 1 || connection.reply(kwin, budget)?.type_ != x11rb::NONE;
+        let shows_one = areas.len() == 1 || is_kwin(connection, budget)?;
         let workspace = numbers_in(&connection.reply(workspace, budget)?).first().copied();
         Ok(Screen {
             displays: areas
@@ -50,4 +48,13 @@ pub fn ask(connection: &Connection) -> Result<impl FnOnce(&Budget) -> Result<Scr
             only_workspace: if shows_one { workspace } else { None },
         })
     })
+}
+
+/// KWin 5 keeps the windows of other workspaces mapped while it composites, and does not mark them.
+fn is_kwin(connection: &Connection, budget: &Budget) -> Result<bool> {
+    let announced = connection.numbers(connection.root, connection.atoms._NET_SUPPORTING_WM_CHECK, budget)?;
+    let Some(&[window]) = announced.as_deref() else { return Ok(false) };
+    let name =
+        connection.try_reply(connection.ask_property(window, connection.atoms._NET_WM_NAME, 4)?, budget)?;
+    Ok(name.is_some_and(|name| name.value == b"KWin"))
 }
