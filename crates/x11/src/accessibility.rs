@@ -15,6 +15,7 @@ use x11rb::{CURRENT_TIME, NONE};
 use crate::connection::{Connection, text_in, xid};
 use crate::fault::Result;
 use crate::keyboard::Keyboard;
+use crate::keyboard::echo::{Reader, Route};
 use crate::keyboard::input_method::InputMethodSwitch;
 use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Symbol};
 use crate::protocols::Protocols;
@@ -56,11 +57,12 @@ impl AccessibilityHost {
         Ok(())
     }
 
-    fn post_strokes(&self, window: Window, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
-        self.input_method.switch_off(window, budget)?;
+    fn post_strokes(&self, surface: &Surface, keys: &[Key], held: HeldKey, budget: &Budget) -> Result<usize> {
+        let (window, reader) = (xid(surface), Reader::new(surface, Route::Direct));
+        self.input_method.switch_off(reader, budget)?;
         let keymap = Keymap::read(&self.connection, CORE_KEYBOARD, budget)?;
         let symbols: Vec<_> = keys.iter().copied().map(Symbol::from).collect();
-        let strokes = self.keyboard.strokes(&keymap, &symbols, window, budget)?;
+        let strokes = self.keyboard.strokes(&keymap, &symbols, reader, budget)?;
         let held = match held {
             HeldKey::Nothing => KeyButMask::default(),
             HeldKey::Control => KeyButMask::CONTROL,
@@ -81,7 +83,7 @@ impl AccessibilityHost {
                 self.connection.x.send_event(false, window, EventMask::NO_EVENT, event)?;
             }
         }
-        self.keyboard.note_reader(window);
+        self.keyboard.note_reader(reader);
         self.protocols.ping(window, budget)?;
         Ok(strokes.len())
     }
@@ -116,6 +118,6 @@ impl WindowInput for AccessibilityHost {
         held: HeldKey,
         budget: &Budget,
     ) -> deskhand_protocol::Result<usize> {
-        Ok(self.post_strokes(xid(surface), keys, held, budget)?)
+        Ok(self.post_strokes(surface, keys, held, budget)?)
     }
 }

@@ -26,6 +26,7 @@ mod connection;
 mod devices;
 mod fault;
 mod grabs;
+mod habits;
 mod input;
 mod keyboard;
 mod listener;
@@ -35,6 +36,7 @@ mod protocols;
 mod record;
 mod scene;
 mod session;
+mod threads;
 mod timing;
 mod windows;
 
@@ -55,6 +57,7 @@ use fault::{Fault, Result};
 use grabs::GrabTracker;
 use input::Sender;
 use keyboard::Keyboard;
+use keyboard::echo::Echo;
 use keyboard::input_method::InputMethodSwitch;
 use listener::RawListener;
 use manager::Manager;
@@ -101,9 +104,13 @@ fn assemble(display: &str) -> Result<Platform> {
         Arc::new(Scenes::new(connection.clone(), changes.clone(), grabs.clone(), recorder, apps.clone())?);
     let protocols = Arc::new(Protocols::new(connection.clone()));
     let manager = Arc::new(Manager::new(connection.clone()));
-    let keyboard = Arc::new(Keyboard::new(connection.clone(), protocols.clone())?);
-    let input_method =
-        Arc::new(InputMethodSwitch::new(connection.clone(), display, changes.clone(), protocols.clone())?);
+    let echo = Arc::new(Echo {
+        connection: connection.clone(),
+        changes: changes.clone(),
+        protocols: protocols.clone(),
+    });
+    let keyboard = Arc::new(Keyboard::new(connection.clone(), echo.clone())?);
+    let input_method = Arc::new(InputMethodSwitch::new(connection.clone(), display, echo)?);
     let listener = Arc::new(RawListener::new(connection.clone(), devices));
     let capturer = Arc::new(Capturer::new(
         connection.clone(),

@@ -16,8 +16,10 @@ pub mod deadline {
     pub const PING: Duration = Duration::from_secs(2);
     /// For an app that polls its input to reach its next frame. A key that is down for longer may repeat.
     pub const NEXT_FRAME: Duration = Duration::from_millis(150);
-    /// For an input method to get through the keys that it was given, and to be switched on again.
+    /// For an input method to be switched off or on.
     pub const INPUT_METHOD: Duration = Duration::from_secs(2);
+    /// For an app and its input method to finish working on typed keys. A game never rests.
+    pub const KEYS_READ: Duration = Duration::from_secs(3);
     /// For an app to stop redrawing after typing. One that is animated never does.
     pub const TYPING_ECHO: Duration = Duration::from_millis(600);
     /// For an app to start repainting a window.
@@ -38,8 +40,6 @@ pub mod tuned {
     pub const NEXT_PAINT: Duration = Duration::from_millis(150);
     /// A window with a background may have nothing to draw on it, so its first paint is not awaited long.
     pub const PAINT_OVER_BACKGROUND: Duration = Duration::from_millis(300);
-    /// An app that answers no pings is taken to have read its keys after this long.
-    pub const READ_WITHOUT_PING: Duration = Duration::from_millis(120);
     /// Chromium and Firefox take a press with the timestamp of the last one for a copy of it, and X counts
     /// in milliseconds. So each further press of a double click comes this much later.
     pub const BETWEEN_PRESSES: Duration = Duration::from_millis(2);
@@ -49,9 +49,10 @@ pub mod tuned {
     pub const HOLD_WITHOUT_PING: Duration = Duration::from_millis(60);
     /// A failure to reach the accessibility bus is remembered for this long, as every call asks about it.
     pub const BUS_FAILURE_MEMORY: Duration = Duration::from_secs(2);
-    /// Keys pass through an input method after the app has read them. All have come back to the app once it
-    /// has drawn nothing for this long.
-    pub const QUIET_AFTER_TYPING: Duration = Duration::from_millis(60);
+    /// An app that cannot tell us has read all its keys once it has been at rest for this long.
+    pub const REST_AFTER_KEYS: Duration = Duration::from_millis(60);
+    /// How often we look whether it is at rest.
+    pub const REST_SAMPLING: Duration = Duration::from_millis(5);
     /// A new thread has its parent's name until it runs, so its name is read again for this long.
     pub const THREAD_NAMING: Duration = Duration::from_secs(1);
     /// A paste that comes this soon after the person's input may be the person's own.

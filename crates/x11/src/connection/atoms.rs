@@ -13,6 +13,7 @@ x11rb::atom_manager! {
         WM_DELETE_WINDOW,
         WM_PROTOCOLS,
         WM_STATE,
+        XIM_SERVERS,
         _DESKHAND_BORROWED_KEYS,
         _DESKHAND_INPUT_METHOD,
         _DESKHAND_MARK,

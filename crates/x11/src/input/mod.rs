@@ -5,7 +5,6 @@
 //! between. Under the grab we talk only to the X server.
 
 mod buttons;
-mod habits;
 mod steps;
 mod xtest;
 
@@ -26,6 +25,8 @@ use crate::connection::{Connection, xid};
 use crate::devices::XtestDevices;
 use crate::fault::Result;
 use crate::grabs::GrabTracker;
+use crate::habits::{Habits, KnownHabits};
+use crate::keyboard::echo::{Reader, Route};
 use crate::keyboard::input_method::InputMethodSwitch;
 use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Stroke, Symbol};
 use crate::keyboard::{Keyboard, chords};
@@ -35,7 +36,6 @@ use crate::protocols::{Ping, Protocols};
 use crate::scene::Scenes;
 use crate::timing::{deadline, tuned};
 use buttons::ButtonMap;
-use habits::{Habits, KnownHabits};
 use steps::Step;
 use xtest::Injector;
 
@@ -63,6 +63,7 @@ pub struct Sender {
 struct Prepared {
     to: Surface,
     habits: Habits,
+    reader: Reader,
     strokes: Vec<Stroke>,
     /// The layout that the strokes are for, if there are any.
     group: Option<xkb::Group>,
@@ -82,9 +83,10 @@ impl Sender {
     fn prepare(&self, run: &InputRun, budget: &Budget) -> Result<Prepared> {
         let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
         let habits = self.habits.of(to.program.process);
+        let reader = Reader::new(to, if habits.uses_xim { Route::ThroughXim } else { Route::Direct });
         let symbols = match run {
             InputRun::Text { text, .. } => {
-                steps::text_symbols(self.parts.input_method.prepare_text(text, xid(to), budget)?, habits)
+                steps::text_symbols(self.parts.input_method.prepare_text(text, reader, budget)?, habits)
             }
             InputRun::Events { events, .. } => {
                 self.parts.input_method.before_focus_moves()?;
@@ -94,10 +96,10 @@ impl Sender {
         let has_characters =
             symbols.iter().any(|symbol| matches!(symbol, Symbol::Key(Key::Char(_)) | Symbol::Surrogate(_)));
         let mut prepared =
-            Prepared { to: to.clone(), habits, strokes: Vec::new(), group: None, has_characters };
+            Prepared { to: to.clone(), habits, reader, strokes: Vec::new(), group: None, has_characters };
         if !symbols.is_empty() {
             let keymap = self.keymap(budget)?;
-            prepared.strokes = self.parts.keyboard.strokes(&keymap, &symbols, xid(to), budget)?;
+            prepared.strokes = self.parts.keyboard.strokes(&keymap, &symbols, reader, budget)?;
             prepared.group = Some(keymap.state.group);
         }
         Ok(prepared)
@@ -153,7 +155,7 @@ impl Sender {
             }
         }
         if !prepared.strokes.is_empty() {
-            keyboard.note_reader(xid(&prepared.to));
+            keyboard.note_reader(prepared.reader);
         }
         Ok(outcome)
     }

@@ -7,8 +7,8 @@ use deskhand_protocol::Point;
 use deskhand_protocol::keys::Key;
 
 use super::buttons::{self, ButtonMap};
-use super::habits::Habits;
 use crate::fault::Result;
+use crate::habits::Habits;
 use crate::keyboard::keymap::{Stroke, Symbol};
 use crate::keyboard::no_spare_key;
 use crate::timing::tuned;
@@ -122,8 +122,8 @@ mod tests {
 
     use super::*;
 
-    const SWING: Habits = Habits { polls_each_frame: false, reads_utf16: true };
-    const GAME: Habits = Habits { polls_each_frame: true, reads_utf16: false };
+    const SWING: Habits = Habits { polls_each_frame: false, reads_utf16: true, uses_xim: true };
+    const GAME: Habits = Habits { polls_each_frame: true, reads_utf16: false, uses_xim: true };
 
     #[test]
     fn a_character_in_two_halves_is_typed_whole_or_not_at_all() {

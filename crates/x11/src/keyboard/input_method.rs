@@ -1,24 +1,21 @@
 //! Keeps the person's input method out of the way while text is typed, and leaves it as it was.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use deskhand_core::Budget;
 use deskhand_freedesktop::input_method::{Composer, InputMethods};
 use parking_lot::Mutex;
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, PropMode, Window};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
-use crate::changes::Changes;
+use super::echo::{Echo, Reader, Route};
 use crate::connection::{Connection, text_in};
 use crate::fault::{Fault, Result};
-use crate::protocols::Protocols;
-use crate::timing::{deadline, tuned};
+use crate::timing::deadline;
 
 pub struct InputMethodSwitch {
     connection: Arc<Connection>,
-    changes: Arc<Changes>,
-    protocols: Arc<Protocols>,
+    echo: Arc<Echo>,
     /// Only requests under a permit take it, and those never overlap.
     inner: Mutex<Inner>,
 }
@@ -35,18 +32,13 @@ enum State {
     /// It is also noted on the root window, so that it can be switched on if this process is killed.
     SwitchedOff {
         composer: Composer,
-        reader: Option<Window>,
+        reader: Option<Reader>,
     },
 }
 
 impl InputMethodSwitch {
     /// It takes over what an earlier process left switched off. It waits for a frozen server.
-    pub fn new(
-        connection: Arc<Connection>,
-        display: &str,
-        changes: Arc<Changes>,
-        protocols: Arc<Protocols>,
-    ) -> Result<Self> {
+    pub fn new(connection: Arc<Connection>, display: &str, echo: Arc<Echo>) -> Result<Self> {
         let note =
             connection.ask_property(connection.root, connection.atoms._DESKHAND_INPUT_METHOD, 64)?.reply()?;
         let state = match Composer::parse(&text_in(note.type_, &note.value)) {
@@ -54,11 +46,11 @@ impl InputMethodSwitch {
             None => State::Unchecked,
         };
         let inner = Mutex::new(Inner { methods: InputMethods::new(display), state });
-        Ok(Self { connection, changes, protocols, inner })
+        Ok(Self { connection, echo, inner })
     }
 
     /// Gets ready for the start of a text, and returns the part of it that may be typed now.
-    pub fn prepare_text<'t>(&self, text: &'t str, reader: Window, budget: &Budget) -> Result<&'t str> {
+    pub fn prepare_text<'t>(&self, text: &'t str, reader: Reader, budget: &Budget) -> Result<&'t str> {
         // Enter and Tab may move the focus. No input method changes them while nothing is being composed.
         let plain = text.find(char::is_control).unwrap_or(text.len());
         if plain == 0 {
@@ -76,7 +68,7 @@ impl InputMethodSwitch {
     }
 
     /// Switches off whatever would change the keys that `reader` is about to get.
-    pub fn switch_off(&self, reader: Window, budget: &Budget) -> Result<()> {
+    pub fn switch_off(&self, reader: Reader, budget: &Budget) -> Result<()> {
         let inner = &mut *self.inner.lock();
         if !matches!(inner.state, State::Unchecked) {
             return Ok(());
@@ -94,7 +86,10 @@ impl InputMethodSwitch {
             composer.name().as_bytes(),
         )?;
         connection.flush()?;
-        inner.state = State::SwitchedOff { composer: composer.clone(), reader: Some(reader) };
+        inner.state = State::SwitchedOff {
+            composer: composer.clone(),
+            reader: Some(Reader { route: Route::ThroughInputMethod, ..reader }),
+        };
         Ok(inner.methods.switch_off(&composer, &budget.at_most(deadline::INPUT_METHOD))?)
     }
 
@@ -116,7 +111,8 @@ impl InputMethodSwitch {
         else {
             return Ok(());
         };
-        if let Some(Err(fault)) = reader.map(|reader| self.await_echo(reader)) {
+        let patience = Budget::of(deadline::PING + deadline::KEYS_READ);
+        if let Some(Err(fault)) = reader.map(|reader| self.echo.await_keys_read(reader, &patience)) {
             fault.log("an input method is switched on before the app has read its keys");
         }
         if let Err(error) = inner.methods.switch_on(&composer, &Budget::of(deadline::INPUT_METHOD)) {
@@ -126,18 +122,5 @@ impl InputMethodSwitch {
             .x
             .delete_property(self.connection.root, self.connection.atoms._DESKHAND_INPUT_METHOD)?;
         self.connection.flush()
-    }
-
-    /// Waits until the keys have gone to the app, from there to the input method, and back.
-    fn await_echo(&self, reader: Window) -> Result<()> {
-        self.protocols.ping(reader, &Budget::of(deadline::PING))?;
-        let end = Instant::now() + deadline::TYPING_ECHO;
-        loop {
-            let seen = self.changes.counts();
-            self.changes.await_change(seen, Instant::now() + tuned::QUIET_AFTER_TYPING);
-            if self.changes.counts().all == seen.all || Instant::now() >= end {
-                return Ok(());
-            }
-        }
     }
 }

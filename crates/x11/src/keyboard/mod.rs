@@ -4,44 +4,44 @@
 //! An app looks a key up only when it reads the event, so a borrowed keycode keeps its symbol until then.
 
 pub mod chords;
+pub mod echo;
 pub mod input_method;
 pub mod keymap;
 mod plan;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use deskhand_core::Budget;
 use deskhand_protocol::{Code, Error};
 use parking_lot::Mutex;
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, Keycode, PropMode, Window};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, Keycode, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::connection::{Connection, lock_within};
 use crate::fault::Result;
-use crate::protocols::{Ping, Protocols};
-use crate::timing::{deadline, tuned};
+use crate::timing::deadline;
+use echo::{Echo, Reader};
 use keymap::{Keymap, Stroke, Symbol};
 
 pub struct Keyboard {
     connection: Arc<Connection>,
-    protocols: Arc<Protocols>,
+    echo: Arc<Echo>,
     borrowed: Mutex<Borrowed>,
 }
 
 struct Borrowed {
     /// They are also listed on the root window, so that they can be given back if this process is killed.
     codes: Vec<Keycode>,
-    /// The window that last got keys while some were borrowed, and when.
-    reader: Option<(Window, Instant)>,
+    /// The window that last got keys while some were borrowed.
+    reader: Option<Reader>,
 }
 
 impl Keyboard {
     /// It takes over the keycodes that an earlier process left borrowed. It waits for a frozen server.
-    pub fn new(connection: Arc<Connection>, protocols: Arc<Protocols>) -> Result<Self> {
+    pub fn new(connection: Arc<Connection>, echo: Arc<Echo>) -> Result<Self> {
         let list = connection.atoms._DESKHAND_BORROWED_KEYS;
         let codes = connection.ask_property(connection.root, list, 64)?.reply()?.value;
-        Ok(Self { connection, protocols, borrowed: Mutex::new(Borrowed { codes, reader: None }) })
+        Ok(Self { connection, echo, borrowed: Mutex::new(Borrowed { codes, reader: None }) })
     }
 
     /// How to press as many of the symbols as can be mapped at once, at least the first. `reader` is the
@@ -50,7 +50,7 @@ impl Keyboard {
         &self,
         keymap: &Keymap,
         symbols: &[Symbol],
-        reader: Window,
+        reader: Reader,
         budget: &Budget,
     ) -> Result<Vec<Stroke>> {
         let mut borrowed = lock_within(&self.borrowed, budget)?;
@@ -77,16 +77,16 @@ impl Keyboard {
         // Chromium hears of the new keymap on a second connection, and drops a key that overtakes the
         // news. Between two answers, its main loop has served both.
         for _ in 0..2 {
-            self.protocols.ping(reader, &budget.at_most(deadline::PING))?;
+            self.echo.ping(reader, budget)?;
         }
         Ok(plan.strokes)
     }
 
     /// Notes that keys went to a window.
-    pub fn note_reader(&self, window: Window) {
+    pub fn note_reader(&self, reader: Reader) {
         let mut borrowed = self.borrowed.lock();
         if !borrowed.codes.is_empty() {
-            borrowed.reader = Some((window, Instant::now()));
+            borrowed.reader = Some(reader);
         }
     }
 
@@ -96,7 +96,9 @@ impl Keyboard {
         if borrowed.codes.is_empty() {
             return Ok(false);
         }
-        if let Err(fault) = self.await_reader(&mut borrowed, &Budget::of(deadline::PING)) {
+        if let Err(fault) =
+            self.await_reader(&mut borrowed, &Budget::of(deadline::PING + deadline::KEYS_READ))
+        {
             fault.log("keys are given back before the app has read them");
         }
         let emptied: Vec<_> =
@@ -109,9 +111,8 @@ impl Keyboard {
     }
 
     fn await_reader(&self, borrowed: &mut Borrowed, budget: &Budget) -> Result<()> {
-        let Some((window, sent)) = borrowed.reader else { return Ok(()) };
-        if self.protocols.ping(window, &budget.at_most(deadline::PING))? == Ping::Unsupported {
-            budget.sleep(tuned::READ_WITHOUT_PING.saturating_sub(sent.elapsed()))?;
+        if let Some(reader) = borrowed.reader {
+            self.echo.await_keys_read(reader, budget)?;
         }
         borrowed.reader = None;
         Ok(())

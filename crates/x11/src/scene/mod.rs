@@ -7,7 +7,6 @@ mod displays;
 mod facts;
 mod identity;
 mod sharing;
-mod threads;
 
 use std::collections::HashMap;
 use std::sync::Arc;

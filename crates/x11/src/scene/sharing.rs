@@ -15,10 +15,10 @@ use deskhand_protocol::WindowId;
 use parking_lot::Mutex;
 use x11rb::connection::Connection as _;
 
-use super::threads::Threads;
 use crate::connection::{Connection, pid_in, xid};
 use crate::fault::Result;
 use crate::record::Recorder;
+use crate::threads::Threads;
 
 /// Every app that is built on Chromium has this thread, Electron's included.
 const CHROMIUM: &str = "Chrome_IOThread";

@@ -1,12 +1,28 @@
-//! The names of a process's threads, read again only for threads that are new.
+//! What `/proc` says of a process's threads.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::time::Instant;
 
 use crate::timing::tuned;
 
+/// Whether any of its threads is running, or waits for a processor or a disk.
+pub fn has_work(pid: u32) -> bool {
+    let state_of = |thread: DirEntry| {
+        // The name in brackets may hold anything, so the state is found from its end.
+        let status = fs::read(thread.path().join("stat")).ok()?;
+        status.get(status.iter().rposition(|byte| *byte == b')')? + 2).copied()
+    };
+    list(pid).filter_map(state_of).any(|state| matches!(state, b'R' | b'D'))
+}
+
+/// A process that has ended has none.
+fn list(pid: u32) -> impl Iterator<Item = DirEntry> {
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten()
+}
+
+/// The threads' names. They are read again only for threads that are new.
 #[derive(Default)]
 pub struct Threads(HashMap<OsString, Thread>);
 
@@ -19,7 +35,7 @@ struct Thread {
 impl Threads {
     pub fn refresh(&mut self, pid: u32) {
         let mut old = std::mem::take(&mut self.0);
-        for entry in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+        for entry in list(pid) {
             let id = entry.file_name();
             let mut thread =
                 old.remove(&id).unwrap_or(Thread { name: String::new(), first_seen: Instant::now() });
