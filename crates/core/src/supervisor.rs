@@ -83,6 +83,10 @@ impl Supervisor {
     /// an idle service sleeps.
     pub fn require_live(&self, stop_key: Option<Chord>) -> Result<()> {
         let not_live = |cause: Error| {
+            // A frozen display server gives the same error whichever request meets it first.
+            if cause.code == Code::TimedOut {
+                return cause;
+            }
             let message = format!(
                 "The stop key is not being listened for, so nothing is allowed. {} Try again.",
                 cause.message

@@ -17,3 +17,4 @@ mod reactivation;
 mod recovery;
 mod stage;
 mod windows;
+mod x11;

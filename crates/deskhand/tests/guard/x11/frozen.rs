@@ -15,7 +15,8 @@ struct Frozen(u32);
 impl Frozen {
     fn new(stage: &Stage) -> Self {
         let is_server = |arguments: &[String]| arguments.first().is_some_and(|name| name == "Xvfb");
-        let (pid, _) = stage.desktop.processes().into_iter().find(|(_, arguments)| is_server(arguments)).unwrap();
+        let (pid, _) =
+            stage.desktop.processes().into_iter().find(|(_, arguments)| is_server(arguments)).unwrap();
         freeze(pid);
         Self(pid)
     }

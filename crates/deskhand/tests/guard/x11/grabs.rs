@@ -12,9 +12,12 @@ use crate::stage::*;
 fn a_launcher_that_holds_the_keyboard_gets_nothing_while_the_app_shows_a_popup() {
     let stage = stage();
     stage.look();
-    let mut launcher = Process::spawn(stage.desktop.command("dmenu").stdin(Stdio::piped()).stdout(Stdio::piped()));
+    let mut launcher =
+        Process::spawn(stage.desktop.command("dmenu").stdin(Stdio::piped()).stdout(Stdio::piped()));
     launcher.child().stdin.take().unwrap().write_all(b"untouched\n").unwrap();
-    until("the launcher is shown", || stage.desktop.run("xwininfo", &["-root", "-tree"]).stdout.contains("dmenu"));
+    until("the launcher is shown", || {
+        stage.desktop.run("xwininfo", &["-root", "-tree"]).stdout.contains("dmenu")
+    });
     stage.app.open(notes().overlay().at(400, 400, 100, 100));
     // The launcher takes the focus as well, but the app may take that back.
     stage.desktop.probe().steal_focus(stage.app.window());

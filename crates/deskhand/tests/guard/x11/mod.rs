@@ -47,12 +47,16 @@ fn act_on(agent: &Mcp, app: &str, action: &Value) -> Reply {
 #[track_caller]
 fn await_title(desktop: &Desktop, start: &str) {
     let probe = desktop.probe();
-    until(&format!("the title {start:?}"), || probe.active().is_some_and(|id| probe.title(id).starts_with(start)));
+    until(&format!("the title {start:?}"), || {
+        probe.active().is_some_and(|id| probe.title(id).starts_with(start))
+    });
 }
 
 /// Opens a page in each browser in turn, and runs the test with an agent that was granted it, and its name.
 fn in_each_browser(page: &str, test: impl Fn(&Desktop, &Mcp, &str)) {
-    for (name, launch) in [("chromium", Desktop::chromium as fn(&Desktop, &str) -> Process), ("firefox-esr", Desktop::firefox)] {
+    for (name, launch) in
+        [("chromium", Desktop::chromium as fn(&Desktop, &str) -> Process), ("firefox-esr", Desktop::firefox)]
+    {
         let desktop = Desktop::start(crate::stage::BINARY);
         let _browser = launch(&desktop, &format!("file://{}", desktop.write("page.html", page).display()));
         await_title(&desktop, "ready");

@@ -25,7 +25,8 @@ fn browsers_count_every_double_and_triple_click() {
 #[test]
 fn an_app_that_polls_once_a_frame_sees_each_click_and_key() {
     let desktop = Desktop::start(BINARY);
-    let _game = desktop.launch_command(python(&desktop, include_str!("game.py"), &[]).env("SDL_VIDEO_X11_WMCLASS", "Game"));
+    let _game = desktop
+        .launch_command(python(&desktop, include_str!("game.py"), &[]).env("SDL_VIDEO_X11_WMCLASS", "Game"));
     await_title(&desktop, "0 clicks");
     let agent = desktop.mcp(&["--grant", "Game"]);
     for count in [1, 1, 2, 3] {

@@ -20,7 +20,8 @@ fn every_format_is_kept_and_no_target_with_an_effect_is_asked_for() {
     owner.child().stdout.take().unwrap().read_to_string(&mut asked).unwrap();
     assert!(!asked.contains("DELETE") && !asked.contains("SAVE_TARGETS"), "{asked}");
 
-    let request = ["read", "UTF8_STRING", "text/html", "application/x-empty", "application/x-numbers", "DELETE"];
+    let request =
+        ["read", "UTF8_STRING", "text/html", "application/x-empty", "application/x-numbers", "DELETE"];
     let pasted = python(&stage.desktop, CLIENT, &request).output().unwrap();
     let expected = "UTF8_STRING 8 Wombat\ntext/html 8 <b>Wombat</b>\napplication/x-empty 8 \nINTEGER 32 [1, 70000]\nrefused\n";
     assert_eq!(String::from_utf8_lossy(&pasted.stdout), expected, "{pasted:?}");

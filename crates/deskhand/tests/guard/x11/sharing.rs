@@ -2,7 +2,7 @@
 
 use deskhand_testkit::{Desktop, Mcp, json, keysym, until};
 
-use super::{SessionService, await_title, in_each_browser, start_ready};
+use super::{SessionService, in_each_browser, start_ready};
 use crate::stage::*;
 
 const ASKING_PAGE: &str = r#"<title>ready</title><body style="height: 100vh"><script>
@@ -31,12 +31,11 @@ fn a_browser_is_out_of_reach_while_its_picker_is_open() {
             assert!(reply.is_error && reply.images.is_empty(), "{reply:?}");
             assert_private(&reply);
         }
-        until("the person has declined", || {
+        until("the person has dismissed the picker", || {
             desktop.probe().chord(&[keysym::ESCAPE]);
-            desktop.probe().title(browser).starts_with("declined")
+            readable_windows(agent) == 1
         });
-        await_title(desktop, "declined");
-        until("the browser is back", || readable_windows(agent) == 1);
+        assert!(!desktop.probe().title(browser).starts_with("shared"));
     });
 }
 

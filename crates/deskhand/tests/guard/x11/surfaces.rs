@@ -32,14 +32,16 @@ time.sleep(600)";
 fn titles_seen(classes: &[&str], config: &str) -> Vec<String> {
     let desktop = Desktop::start(BINARY);
     for name in ["Slides", "Ledger"] {
-        let entry = format!("[Desktop Entry]\nType=Application\nName={name}\nExec=true\nStartupWMClass={name}\n");
+        let entry =
+            format!("[Desktop Entry]\nType=Application\nName={name}\nExec=true\nStartupWMClass={name}\n");
         desktop.write(format!(".local/share/applications/{name}.desktop"), entry);
     }
     desktop.configure(&format!("allowed_apps = [\"Slides\"]\n{config}"));
     let _app = start_ready(&mut python(&desktop, SUITE, classes));
     until("the windows are managed", || desktop.probe().windows().len() == classes.len());
     let listed = desktop.mcp(&[]).call("list_windows", json!({})).ok();
-    let mut titles: Vec<String> = listed["windows"].as_array().unwrap().iter().map(|it| it["title"].as_str().unwrap().into()).collect();
+    let mut titles: Vec<String> =
+        listed["windows"].as_array().unwrap().iter().map(|it| it["title"].as_str().unwrap().into()).collect();
     titles.sort();
     titles
 }
@@ -48,5 +50,5 @@ fn titles_seen(classes: &[&str], config: &str) -> Vec<String> {
 fn a_window_of_another_class_shares_its_process_s_grant_unless_it_is_another_app_or_denied() {
     assert_eq!(titles_seen(&["Slides", "Show"], ""), ["Show", "Slides"]);
     assert_eq!(titles_seen(&["Slides", "Ledger"], ""), ["Slides"]);
-    assert_eq!(titles_seen(&["Slides", "Show"], "denied_apps = [\"Show\"]"), ["Slides"]);
+    assert_eq!(titles_seen(&["Slides", "Show"], "denied_app_identities = [\"Show\"]"), ["Slides"]);
 }

@@ -30,7 +30,10 @@ fn await_pinyin(stage: &Stage, field: &str) {
         for key in [keysym::ESCAPE, 'n'.into(), 'i'.into(), ' '.into()] {
             stage.desktop.probe().chord(&[key]);
         }
-        let has_text = || Some(stage.app.value(field)).filter(|text| text.as_str().is_some_and(|text| text.ends_with([' ', '你'])));
+        let has_text = || {
+            Some(stage.app.value(field))
+                .filter(|text| text.as_str().is_some_and(|text| text.ends_with([' ', '你'])))
+        };
         deskhand_testkit::eventually("the keys come back", has_text) == "你"
     });
     stage.app.fill(field, "");
@@ -54,7 +57,8 @@ fn text_passes_fcitx_unchanged() {
 
 #[test]
 fn text_passes_ibus_unchanged_and_a_killed_service_leaves_the_engine_as_it_was() {
-    let (stage, _daemon) = stage_with_input_method("ibus", &["ibus-daemon", "--panel=disable", "--emoji-extension=disable"]);
+    let (stage, _daemon) =
+        stage_with_input_method("ibus", &["ibus-daemon", "--panel=disable", "--emoji-extension=disable"]);
     let engine = || stage.desktop.run("ibus", &["engine"]).stdout;
     until("IBus has its Pinyin engine", || {
         stage.desktop.run("ibus", &["engine", "libpinyin"]);
