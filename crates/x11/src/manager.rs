@@ -81,6 +81,12 @@ impl Manager {
         self.ask(xid(surface), self.connection.atoms._NET_ACTIVE_WINDOW, [PAGER, CURRENT_TIME, 0, 0, 0])
     }
 
+    /// For a window that the manager does not know, or will not focus.
+    pub fn focus_directly(&self, surface: &Surface) -> Result<()> {
+        self.connection.x.set_input_focus(InputFocus::PARENT, xid(surface), CURRENT_TIME)?;
+        self.connection.flush()
+    }
+
     /// Later attempts also do it directly, for a desktop without a window manager.
     pub fn activate(&self, surface: &Surface, attempt: u32, budget: &Budget) -> Result<()> {
         if !surface.on_screen {
@@ -90,7 +96,7 @@ impl Manager {
         } else if attempt > 0 {
             let x = &self.connection.x;
             x.configure_window(xid(surface), &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
-            x.set_input_focus(InputFocus::PARENT, xid(surface), CURRENT_TIME)?;
+            self.focus_directly(surface)?;
         }
         self.give_focus(surface)
     }

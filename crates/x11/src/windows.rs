@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use deskhand_atspi::AtSpi;
 use deskhand_core::Budget;
 use deskhand_core::platform::{Outcome, Permit, Scene, Surface, WindowRequest, Windows};
-use deskhand_protocol::{Point, Result, WindowId, WindowState};
+use deskhand_protocol::{Error, Point, Result, WindowId, WindowState};
 
 use crate::capture::Capturer;
 use crate::changes::Changes;
@@ -81,7 +81,12 @@ impl Windows for X11Windows {
     fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, budget: &Budget) -> Result<Outcome> {
         let (surface, request) = permit.redeem()?;
         let (surface, manager) = (&surface, &self.manager);
+        let is_tray_icon = self.scenes.is_tray_icon(surface);
         match request {
+            WindowRequest::Activate { .. } if is_tray_icon => manager.focus_directly(surface),
+            _ if is_tray_icon => {
+                Err(Error::failed("A tray icon cannot be arranged. Click it, or use its menu.").into())
+            }
             WindowRequest::Activate { attempt } => manager.activate(surface, attempt, budget),
             WindowRequest::SetBounds(bounds) => manager.set_bounds(surface, bounds, budget),
             WindowRequest::SetState(WindowState::Normal) => manager.show(surface, Maximized::No, budget),

@@ -22,8 +22,8 @@ use x11rb::cookie::{Cookie, VoidCookie};
 use x11rb::errors::{ConnectError, DisplayParsingError, ReplyError};
 use x11rb::protocol::res::{self, ClientIdMask, ClientIdSpec, QueryClientIdsReply};
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ClientMessageEvent, ConnectionExt as _, CreateWindowAux, EventMask, GetPropertyReply,
-    Window, WindowClass,
+    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux,
+    EventMask, GetPropertyReply, Window, WindowClass,
 };
 use x11rb::protocol::{Event, xfixes};
 use x11rb::reexports::x11rb_protocol::{parse_display, xauth};
@@ -53,6 +53,8 @@ pub struct Connection {
     /// A window of ours that is never shown.
     pub own: Window,
     pub atoms: Atoms,
+    /// The selection that the system tray of this screen owns.
+    pub tray_selection: Atom,
     /// The sequence number of the last sync that has come back.
     synced: Watched<SequenceNumber>,
     is_lost: AtomicBool,
@@ -119,7 +121,8 @@ impl Connection {
         for name in REQUIRED_EXTENSIONS.into_iter().chain(OPTIONAL_EXTENSIONS) {
             x.prefetch_extension_information(name)?;
         }
-        let atoms = Atoms::new(&x)?.reply()?;
+        let tray_selection = x.intern_atom(false, format!("_NET_SYSTEM_TRAY_S{screen}").as_bytes())?;
+        let (atoms, tray_selection) = (Atoms::new(&x)?.reply()?, tray_selection.reply()?.atom);
         x.maximum_request_bytes();
         if x.extension_information("XWAYLAND")?.is_some() {
             return Err(Fault::no_desktop(WAYLAND));
@@ -133,7 +136,7 @@ impl Connection {
         let root = x.setup().roots[screen].root;
         let own = create_hidden_window(&x, root)?;
         let (synced, is_lost, server_grab) = Default::default();
-        Ok(Arc::new(Self { x, root, own, atoms, synced, is_lost, server_grab }))
+        Ok(Arc::new(Self { x, root, own, atoms, tray_selection, synced, is_lost, server_grab }))
     }
 
     /// Gives each event to `hear`, until the connection is lost.
@@ -246,6 +249,18 @@ impl Connection {
     pub fn numbers(&self, window: Window, name: Atom, budget: &Budget) -> Result<Option<Vec<u32>>> {
         let property = self.try_reply(self.ask_property(window, name, 1024)?, budget)?;
         Ok(property.as_ref().map(numbers_in))
+    }
+
+    /// Asks for the events of a window that can change the scene, and for `more`.
+    pub fn follow_window(&self, window: Window, more: EventMask) -> Result<()> {
+        let events = EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE | more;
+        self.x.change_window_attributes(window, &ChangeWindowAttributesAux::new().event_mask(events))?;
+        Ok(())
+    }
+
+    /// The base of the ids of the client that made a resource.
+    pub fn client_of(&self, resource: u32) -> u32 {
+        resource & !self.x.setup().resource_id_mask
     }
 
     /// The window that holds this one. `None` for the root, and for a window that has closed.

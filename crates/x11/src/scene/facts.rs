@@ -7,21 +7,16 @@ use deskhand_core::platform::SurfaceKind;
 use deskhand_freedesktop::Claims;
 use deskhand_protocol::Rect;
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ChangeWindowAttributesAux, ConnectionExt as _, EventMask, GetPropertyReply, MapState,
-    Window, WindowClass,
+    Atom, AtomEnum, ConnectionExt as _, EventMask, GetPropertyReply, MapState, Window, WindowClass,
 };
 
+use super::tray;
 use crate::connection::{Asked, Atoms, Connection, numbers_in, pid_in, text_in};
 use crate::fault::Result;
 use crate::manager::{EVERY_WORKSPACE, ICONIC};
 
 /// How much of a property is read, in words of four bytes.
 const PROPERTY_WORDS: u32 = 1024;
-
-/// The events of each window that can change the scene.
-pub fn scene_events() -> EventMask {
-    EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE
-}
 
 #[derive(Clone)]
 pub struct Facts {
@@ -33,6 +28,7 @@ pub struct Facts {
     pub has_role: bool,
     /// Whether it declares itself a panel of controls.
     pub is_panel: bool,
+    pub is_tray_icon: bool,
     pub transient_for: Option<Window>,
     pub title: String,
     pub bounds: Rect,
@@ -52,9 +48,42 @@ struct Listed {
 }
 
 /// Every managed window and every shown popup, front to back. One that closes meanwhile is left out.
+///
+/// The tray icon of an app that has no other window comes last, as a window. Its app can be reached in no
+/// other way, while an app that has a window is better named by that.
 pub fn read_all(connection: &Connection, budget: &Budget) -> Result<Vec<Facts>> {
-    let asked = list(connection, budget)?.into_iter().map(|listed| ask(connection, listed, budget));
-    let asked = asked.collect::<Result<Vec<_>>>()?;
+    let tray = connection.x.get_selection_owner(connection.tray_selection)?;
+    let mut all = read(connection, list(connection, budget)?, budget)?;
+    let tray = connection.reply(tray, budget)?.owner;
+    if tray != x11rb::NONE {
+        let has_window =
+            |pid| all.iter().any(|facts| facts.kind == SurfaceKind::Window && facts.claims.pid == pid);
+        let mut icons = read_icons(connection, tray, &all, budget)?;
+        icons.retain(|icon| icon.is_shown && !has_window(icon.claims.pid));
+        all.extend(icons);
+    }
+    Ok(all)
+}
+
+fn read_icons(connection: &Connection, tray: Window, all: &[Facts], budget: &Budget) -> Result<Vec<Facts>> {
+    let panels =
+        all.iter().filter(|facts| facts.kind != SurfaceKind::Window && facts.is_shown).map(|facts| facts.top);
+    let icons = tray::icons(connection, tray, panels.collect(), budget)?;
+    let listed =
+        icons.iter().map(|icon| Listed { window: icon.window, top: icon.panel, bypasses_manager: true });
+    let as_window = |facts| Facts {
+        kind: SurfaceKind::Window,
+        is_tray_icon: true,
+        title: tray::TITLE.into(),
+        workspace: None,
+        ..facts
+    };
+    Ok(read(connection, listed.collect(), budget)?.into_iter().map(as_window).collect())
+}
+
+fn read(connection: &Connection, windows: Vec<Listed>, budget: &Budget) -> Result<Vec<Facts>> {
+    let asked =
+        windows.into_iter().map(|listed| ask(connection, listed, budget)).collect::<Result<Vec<_>>>()?;
     connection.sync(budget)?;
     Ok(asked.into_iter().filter_map(|answer| answer()).collect())
 }
@@ -109,7 +138,7 @@ fn group_by_top(
 fn ask(connection: &Connection, listed: Listed, budget: &Budget) -> Result<impl FnOnce() -> Option<Facts>> {
     let (x, atoms, window) = (&connection.x, &connection.atoms, listed.window);
     // This comes first, so that no later change goes unheard.
-    x.change_window_attributes(window, &ChangeWindowAttributesAux::new().event_mask(scene_events()))?;
+    connection.follow_window(window, EventMask::NO_EVENT)?;
     let property = |name: Atom| connection.ask_property(window, name, PROPERTY_WORDS);
     let (title, old_title) = (property(atoms._NET_WM_NAME)?, property(AtomEnum::WM_NAME.into())?);
     let (class, application_id) =
@@ -137,6 +166,7 @@ fn ask(connection: &Connection, listed: Listed, budget: &Budget) -> Result<impl 
             top: listed.top,
             kind: kind_of(listed, &types, atoms),
             has_role: types.first().is_some_and(|first| *first != atoms._NET_WM_WINDOW_TYPE_NORMAL),
+            is_tray_icon: false,
             is_panel: types.contains(&atoms._NET_WM_WINDOW_TYPE_UTILITY),
             transient_for: numbers(transient_for)?.first().copied(),
             title: if title.type_ == x11rb::NONE {

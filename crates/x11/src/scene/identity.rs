@@ -124,6 +124,7 @@ mod tests {
             kind: SurfaceKind::Window,
             has_role: false,
             is_panel: false,
+            is_tray_icon: false,
             transient_for: None,
             title: String::new(),
             bounds: Rect::new(0, 0, 10, 10),

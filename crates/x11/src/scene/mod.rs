@@ -7,6 +7,7 @@ mod displays;
 mod facts;
 mod identity;
 mod sharing;
+mod tray;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use deskhand_freedesktop::Apps;
 use deskhand_protocol::{Point, WindowId};
 use parking_lot::Mutex;
 use x11rb::NONE;
-use x11rb::protocol::xproto::{ChangeWindowAttributesAux, ConnectionExt as _, EventMask, InputFocus, Window};
+use x11rb::protocol::xproto::{ConnectionExt as _, EventMask, InputFocus, Window};
 
 use crate::changes::{Changes, Counts};
 use crate::connection::{Connection, lock_within, pixel, xid};
@@ -52,6 +53,7 @@ struct Layout {
     tops: Arc<HashMap<Window, Window>>,
     /// The popups that are panels of controls, not menus.
     panels: Arc<[WindowId]>,
+    tray_icons: Arc<[Window]>,
 }
 
 /// What is read anew for each scene.
@@ -70,11 +72,7 @@ impl Scenes {
         apps: Arc<Apps>,
     ) -> Result<Self> {
         displays::watch(&connection)?;
-        let events = facts::scene_events() | EventMask::SUBSTRUCTURE_NOTIFY;
-        connection.x.change_window_attributes(
-            connection.root,
-            &ChangeWindowAttributesAux::new().event_mask(events),
-        )?;
+        connection.follow_window(connection.root, EventMask::SUBSTRUCTURE_NOTIFY)?;
         let sharing = ScreenSharing::new(connection.clone(), recorder);
         Ok(Self {
             connection,
@@ -141,6 +139,10 @@ impl Scenes {
         self.latest.lock().tops.get(&xid(surface)).copied().unwrap_or(xid(surface))
     }
 
+    pub fn is_tray_icon(&self, surface: &Surface) -> bool {
+        self.latest.lock().tray_icons.contains(&xid(surface))
+    }
+
     /// The focus in the last scene.
     pub fn last_focused(&self) -> Option<Window> {
         self.latest.lock().scene.focused.map(|id| id as Window)
@@ -170,6 +172,7 @@ impl Scenes {
             .filter(|facts| facts.kind == SurfaceKind::Popup && facts.is_panel)
             .map(|facts| facts.window.into())
             .collect();
+        let tray_icons = all.iter().filter(|facts| facts.is_tray_icon).map(|facts| facts.window).collect();
         let surfaces = all.into_iter().filter_map(|facts| surface(facts, &identities, &screen)).collect();
         let scene = Scene {
             displays: screen.displays,
@@ -178,7 +181,7 @@ impl Scenes {
             grabs: latest.scene.grabs,
             ..Scene::default()
         };
-        let layout = Layout { read_at: Some(counts.layout), scene: scene.into(), tops, panels };
+        let layout = Layout { read_at: Some(counts.layout), scene: scene.into(), tops, panels, tray_icons };
         *self.latest.lock() = layout.clone();
         Ok(layout)
     }
@@ -201,16 +204,21 @@ impl Scenes {
     /// The server's own hit test honours shapes, so it passes through a click-through overlay.
     fn surface_under(&self, layout: &Layout, point: Point, budget: &Budget) -> Result<Option<WindowId>> {
         let (connection, (x, y)) = (&self.connection, pixel(point));
-        let mut window = connection.root;
-        while !layout.tops.contains_key(&window) {
-            let hit = connection
-                .try_reply(connection.x.translate_coordinates(connection.root, window, x, y)?, budget)?;
-            match hit {
+        let holds_icon = |top| layout.tray_icons.iter().any(|icon| layout.tops.get(icon) == Some(top));
+        let (mut window, mut found) = (connection.root, None);
+        loop {
+            if let Some(top) = layout.tops.get(&window) {
+                found = Some(window.into());
+                if !holds_icon(top) {
+                    return Ok(found);
+                }
+            }
+            let hit = connection.x.translate_coordinates(connection.root, window, x, y)?;
+            match connection.try_reply(hit, budget)? {
                 Some(hit) if hit.child != NONE => window = hit.child,
-                _ => return Ok(None),
+                _ => return Ok(found),
             }
         }
-        Ok(Some(window.into()))
     }
 }
 

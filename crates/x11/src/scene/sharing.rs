@@ -13,7 +13,6 @@ use deskhand_core::platform::{Process, Scene, Surface};
 use deskhand_freedesktop::portal;
 use deskhand_protocol::WindowId;
 use parking_lot::Mutex;
-use x11rb::connection::Connection as _;
 
 use crate::connection::{Connection, pid_in, xid};
 use crate::fault::Result;
@@ -85,7 +84,7 @@ impl ScreenSharing {
     /// second connection, which it keeps while the page that asked is open. Any panel may be the picker then.
     fn has_listed_windows(&self, process: Process, own: &[&Surface], budget: &Budget) -> Result<bool> {
         let Some(ledger) = self.recorder.current_ledger(budget)? else { return Ok(false) };
-        let client_of = |surface: &&Surface| xid(surface) & !self.connection.x.setup().resource_id_mask;
+        let client_of = |surface: &&Surface| self.connection.client_of(xid(surface));
         let listers: Vec<_> = ledger.lock().window_listers.iter().copied().collect();
         let others =
             listers.into_iter().filter(|lister| !own.iter().map(client_of).any(|client| client == *lister));

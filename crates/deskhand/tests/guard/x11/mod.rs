@@ -9,6 +9,7 @@ mod selections;
 mod sharing;
 mod surfaces;
 mod text;
+mod tray;
 
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};

@@ -1,6 +1,8 @@
 //! A picker for sharing the screen is the person's: an agent can neither see nor operate it.
 
-use deskhand_testkit::{Desktop, Mcp, json, keysym, until};
+use std::time::Duration;
+
+use deskhand_testkit::{Desktop, Mcp, json, keysym, poll_for, until};
 
 use super::{SessionService, in_each_browser, start_ready};
 use crate::stage::*;
@@ -33,7 +35,8 @@ fn a_browser_is_out_of_reach_while_its_picker_is_open() {
         }
         until("the person has dismissed the picker", || {
             desktop.probe().chord(&[keysym::ESCAPE]);
-            readable_windows(agent) == 1
+            // Firefox ignores a key that comes soon after the last one.
+            poll_for(Duration::from_secs(2), || (readable_windows(agent) == 1).then_some(())).is_some()
         });
         assert!(!desktop.probe().title(browser).starts_with("shared"));
     });

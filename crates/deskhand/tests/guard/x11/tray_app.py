@@ -1,0 +1,19 @@
+"""A synthetic app that has only a tray icon. Its argument is its name, and choosing `Sync` makes a file."""
+
+import sys
+from pathlib import Path
+
+from PyQt5.QtGui import QColor, QIcon, QPixmap
+from PyQt5.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+NAME = sys.argv[1]
+app = QApplication([NAME, "-name", NAME])
+picture = QPixmap(64, 64)
+picture.fill(QColor("magenta" if NAME == "Zebrabank" else "blue"))
+menu = QMenu()
+menu.addAction("Sync", lambda: Path(f"{NAME}.synced").touch())
+icon = QSystemTrayIcon(QIcon(picture))
+icon.setContextMenu(menu)
+icon.show()
+print(flush=True)
+app.exec()
