@@ -4,7 +4,7 @@
 use deskhand_protocol::person::Check;
 use deskhand_protocol::settings::Settings;
 use deskhand_protocol::text::excerpt;
-use deskhand_protocol::{Error, Permission, Result};
+use deskhand_protocol::{Access, Error, Permission, Result};
 use deskhand_store::untrusted_file;
 use serde_json::json;
 
@@ -46,7 +46,7 @@ fn checks(engine: &Engine, budget: &Budget) -> Result<Vec<Check>> {
             checks.push(Check::new("Element tree", Ok("not tried: no window is open".into())));
         }
         for window in windows {
-            checks.push(Check::new("Element tree", tree(&engine.platform, window, budget)));
+            checks.push(Check::new("Element tree", tree(&engine.platform, &view, window, budget)));
         }
     }
     Ok(checks)
@@ -72,7 +72,7 @@ fn front_window_of_each_app(view: &View) -> Vec<&Surface> {
     for surface in &view.scene.surfaces {
         if surface.kind == SurfaceKind::Window
             && surface.on_screen
-            && view.access(surface) != deskhand_protocol::Access::Denied
+            && view.access(surface) != Access::Denied
             && !windows.iter().any(|known| known.program.app == surface.program.app)
         {
             windows.push(surface);
@@ -94,10 +94,17 @@ fn capture(platform: &Platform, view: &View, windows: &[&Surface], budget: &Budg
     Ok(format!("{}x{} pixels of {}", size.width, size.height, name_of(window)))
 }
 
-fn tree(platform: &Platform, window: &Surface, budget: &Budget) -> Result<String> {
+fn tree(platform: &Platform, view: &View, window: &Surface, budget: &Budget) -> Result<String> {
     let (app, budget) = (name_of(window), budget.at_most(deadline::DIAGNOSIS_OF_APP));
     if budget.check().is_err() {
         return Ok(format!("not tried for {app}: the time for the checks ran out"));
+    }
+    if view.readable(window).is_none()
+        && platform.accessibility.traits(window, &budget).builds_tree_on_request
+    {
+        return Ok(format!(
+            "not tried for {app}: it is not granted, and asking would switch it to screen-reader mode"
+        ));
     }
     let read = platform.accessibility.tree(Readable::new(window), SAMPLE, &budget);
     match read.map_err(|error| Error::failed(format!("{app} gives no elements. {}", error.message)))? {

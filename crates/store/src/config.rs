@@ -10,7 +10,23 @@ use deskhand_protocol::text::printable;
 use deskhand_protocol::{Code, Error, Result};
 use toml_edit::{Document, TableLike};
 
+use crate::files::Stamp;
+
 const MAX_BYTES: u64 = 1 << 20;
+
+/// Tells when the file has changed and then stayed the same. In the middle of a save it may be empty or absent.
+#[derive(Default)]
+pub struct Watch {
+    last_seen: Option<Stamp>,
+    reported: Option<Stamp>,
+}
+
+impl Watch {
+    pub fn has_come_to_rest(&mut self, now: Option<Stamp>) -> bool {
+        let is_at_rest = std::mem::replace(&mut self.last_seen, now) == now;
+        is_at_rest && std::mem::replace(&mut self.reported, now) != now
+    }
+}
 
 /// The file's text. An absent file is an empty one.
 pub fn read(path: &Path) -> Result<String> {

@@ -68,7 +68,8 @@ pub fn open_in_place(path: &Path) -> io::Result<File> {
 /// Replaces the content of an open file. It needs no new block, so it works on most full disks.
 pub fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
     file.write_all_at(bytes, 0)?;
-    file.set_len(bytes.len() as u64)
+    let length = bytes.len() as u64;
+    if file.metadata()?.len() > length { file.set_len(length) } else { Ok(()) }
 }
 
 /// Reads a file, and takes its stamp afterwards, so that the stamp covers every change to what was read.

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::audit::{AuditLog, Integrity, timestamp};
 use crate::copies::{Copies, Saved};
 use crate::driven::{Boot, Process};
+use crate::files::Stamp;
 use crate::policy::Policy;
 use crate::provenance::{self, Provenance};
 use crate::record::{Accepted, ConfigFile, Limit, Record};
@@ -35,6 +36,7 @@ struct Inner {
     copies: Copies,
     audit: AuditLog,
     shields: Shields,
+    config_watch: Mutex<config::Watch>,
     refused_files: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
@@ -64,6 +66,7 @@ impl Store {
             copies: Copies::new(state_dir.clone(), runtime_file),
             audit: AuditLog::new(state_dir.clone()),
             shields: Shields::new(&state_dir),
+            config_watch: Mutex::default(),
             refused_files: Arc::default(),
             config_file,
             state_dir,
@@ -239,13 +242,18 @@ impl Store {
         thread::sleep(TEND_INTERVAL);
     }
 
-    /// Mends the record's copies, checks the audit log, and ends the driven period if its apps have ended.
+    /// Mends the record's copies, checks the audit log, and ends the driven period if its apps have ended. It also takes
+    /// note of a narrower config, so that an editor's autosave cannot undo that before any call has seen it.
     pub fn tend(&self) {
         let record = self.record();
         if record.driven.ever() {
             self.raise_if_changed(self.0.audit.verify());
         }
-        if record.driven.end_of_open_period(&Boot::current(), SystemTime::now()).is_some() {
+        if !record.driven.is_open() {
+            return;
+        }
+        let has_ended = record.driven.end_of_open_period(&Boot::current(), SystemTime::now()).is_some();
+        if self.0.config_watch.lock().has_come_to_rest(Stamp::of(self.config_file())) || has_ended {
             self.0.copies.update(|record| self.judge(record, self.settings().ok().as_ref()));
         }
     }

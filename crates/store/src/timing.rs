@@ -14,4 +14,4 @@ pub const LOCK_RETRY: Duration = Duration::from_micros(200);
 
 /// How often a service looks at the driven apps and at its own files while a driven app runs. A config that the
 /// person saves sooner than this after closing the last such app may still be held.
-pub const TEND_INTERVAL: Duration = Duration::from_millis(500);
+pub const TEND_INTERVAL: Duration = Duration::from_secs(1);

@@ -1,4 +1,4 @@
-use deskhand_testkit::{Desktop, Spec, Value};
+use deskhand_testkit::{Desktop, Spec, Value, eventually, until};
 
 use crate::desktop;
 
@@ -49,4 +49,43 @@ fn each_failure_comes_with_its_remedy() {
     desktop.configure("");
     desktop.cli(&["stop"]).ok();
     assert_one_failure(&failures(&desktop, &[]), &["deskhand resume"]);
+}
+
+/// One process with two windows. The second is made without the toolkit, so no part of the tree describes it.
+const TWO_WINDOWS: &str = r#"
+import gi, Xlib.display
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+for title in ("One", "Two"):
+    Gtk.Window(title=title).show_all()
+display = Xlib.display.Display()
+window = display.screen().root.create_window(700, 400, 333, 222, 0, display.screen().root_depth)
+window.set_wm_class("puzzle", "Puzzle")
+window.set_wm_name("Unlike the others")
+window.map()
+display.sync()
+Gtk.main()
+"#;
+
+#[test]
+fn an_app_whose_tree_cannot_be_matched_is_named_with_the_cause() {
+    let desktop = desktop();
+    let _notes = desktop.witness(Spec::new("Notes").button("Save"));
+    let _puzzle = desktop.launch("/usr/bin/python3", &["-c", TWO_WINDOWS]);
+    let details =
+        eventually("a failure", || Some(failures(&desktop, &[])).filter(|details| !details.is_empty()));
+    assert!(
+        details.iter().any(|each| each.contains("\"Puzzle\"") && each.contains("matches its window")),
+        "{details:?}"
+    );
+}
+
+#[test]
+fn a_browser_is_asked_for_its_tree_only_once_it_is_granted() {
+    let desktop = desktop();
+    let _browser = desktop.chromium("about:blank");
+    let says = |words: &str| desktop.cli(&["doctor"]).stdout.to_lowercase().contains(words);
+    until("it is left alone", || says("not tried for \"chromium\""));
+    desktop.cli(&["grant", "chromium", "--read-only"]).ok();
+    until("it is read", || says("nodes of \"chromium\""));
 }

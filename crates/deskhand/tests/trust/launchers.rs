@@ -159,3 +159,25 @@ fn entries_start_as_the_desktop_s_launcher_starts_them() {
     open(&agent, "Absent").refused("APP_NOT_FOUND");
     assert_eq!(open(&agent, "Bus").ok().title(), "Activated");
 }
+
+const SWING_APP: &str = r#"
+import javax.swing.*;
+public class Sums {
+    public static void main(String[] arguments) {
+        JFrame frame = new JFrame("Sums");
+        frame.add(new JButton("Add up"));
+        frame.setSize(300, 200);
+        frame.setVisible(true);
+    }
+}
+"#;
+
+#[test]
+fn a_launched_java_app_has_elements() {
+    let (desktop, _bank) = desktop_with_bank(&["Sums"]);
+    let source = desktop.write("Sums.java", SWING_APP);
+    install(&desktop, "sums", &format!("Name=Sums\nExec=java {}", source.display()));
+    let agent = desktop.mcp(&[]);
+    until("it opens", || !open(&agent, "Sums").is_error);
+    until("its button is listed", || agent.observe("Sums").find("button", "Add up").is_some());
+}

@@ -77,10 +77,13 @@ fn session_of(own: &Variables) -> Option<Variables> {
 
 /// Switches on the bridge from Swing to AT-SPI, if the runtime has it. One without it would refuse to show a window.
 pub fn add_java_accessibility(variables: &mut Variables, java: &Path) {
-    let runtime = java.parent().and_then(Path::parent);
-    if runtime.is_some_and(|runtime| runtime.join("lib/libatk-wrapper.so").exists()) {
-        let option = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper";
-        variables.insert("JDK_JAVA_OPTIONS".into(), option.into());
+    const CLASSES: &str = "/usr/share/java/java-atk-wrapper.jar";
+    const BRIDGE: &str = "org.GNOME.Accessibility.AtkWrapper";
+    let Some(runtime) = java.parent().and_then(Path::parent) else { return };
+    if runtime.join("lib/libatk-wrapper.so").exists() && Path::new(CLASSES).exists() {
+        let options =
+            format!("-Xbootclasspath/a:{CLASSES} -Djavax.accessibility.assistive_technologies={BRIDGE}");
+        variables.insert("JDK_JAVA_OPTIONS".into(), options.into());
     }
 }
 

@@ -122,6 +122,19 @@ fn a_hand_edit_before_the_first_input_is_not_held() {
 }
 
 #[test]
+fn an_autosave_does_not_undo_what_the_person_has_just_taken_away() {
+    let home = Home::new();
+    home.save("config.toml", WIDE);
+    let store = home.service();
+    let _editor = Editor::driven_by(&store);
+    home.save("config.toml", NARROW);
+    store.tend();
+    store.tend();
+    home.save("config.toml", WIDE);
+    assert_eq!(access(&store, "Bank"), Access::None);
+}
+
+#[test]
 fn mending_a_broken_file_does_not_accept_the_rest_of_it() {
     let home = Home::new();
     let store = home.service();
