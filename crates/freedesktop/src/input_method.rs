@@ -10,8 +10,8 @@ use deskhand_core::Budget;
 use deskhand_protocol::{Error, Result};
 use zbus::{OwnedVariant, Variant};
 
-use crate::bus::timing::QUESTION;
 use crate::bus::{Bus, Service};
+use crate::timing::QUESTION;
 
 const FCITX: Service =
     Service { name: "org.fcitx.Fcitx5", path: "/controller", interface: "org.fcitx.Fcitx.Controller1" };

@@ -8,8 +8,8 @@ use std::path::Path;
 use deskhand_core::Budget;
 use deskhand_protocol::Result;
 
-use crate::bus::timing::QUESTION;
 use crate::bus::{Bus, Service};
+use crate::timing::QUESTION;
 
 /// The portal back ends that can share the screen of an X11 session.
 const SHARING_BACK_ENDS: [&str; 2] = ["gnome", "kde"];

@@ -1,17 +1,13 @@
 //! Whether the session says that its screen is locked: by logind's hint, or by a screen saver's service.
 //!
-//! Both announce every change with a signal. So they are asked only after one, and the usual check is one
-//! read of each socket that finds nothing.
-
-use std::time::Instant;
+//! Both announce every change with a signal. So they are asked only after one.
 
 use deskhand_core::Budget;
 use deskhand_protocol::Result;
 use parking_lot::Mutex;
 use zbus::{Message, OwnedObjectPath, OwnedVariant};
 
-use crate::bus::timing::{QUESTION, RETRY_AFTER};
-use crate::bus::{Bus, DAEMON, Service, body};
+use crate::bus::{Bus, Service, Watched, body, comes_or_goes};
 
 /// Each has an interface of the same name, at the path that spells the name with slashes.
 const SCREEN_SAVERS: [&str; 5] = [
@@ -28,89 +24,36 @@ const LOGIND: Service = Service {
     interface: "org.freedesktop.login1.Manager",
 };
 
+const SESSION: &str = "org.freedesktop.login1.Session";
+
 pub struct ScreenLock {
-    watches: Vec<Mutex<Watch>>,
-}
-
-enum Source {
-    ScreenSavers,
-    Logind { session_id: String },
-}
-
-struct Watch {
-    source: Source,
-    bus: Bus,
-    is_locked: bool,
-    failed_at: Option<Instant>,
+    screen_savers: Mutex<Watched<bool>>,
+    /// With the id of the session to ask about.
+    logind: Option<(String, Mutex<Watched<bool>>)>,
 }
 
 impl ScreenLock {
     /// Logind is asked only about the session that the environment names. A private desktop has none, and
     /// goes on working while the person's own screen is locked.
     pub fn from_environment() -> Self {
-        let watch = |source, bus| Mutex::new(Watch { source, bus, is_locked: false, failed_at: None });
-        let mut watches = vec![watch(Source::ScreenSavers, Bus::session())];
-        if let Ok(session_id) = std::env::var("XDG_SESSION_ID") {
-            watches.push(watch(Source::Logind { session_id }, Bus::system()));
+        let of_saver = |name| [comes_or_goes(name), format!("interface='{name}',member='ActiveChanged'")];
+        let of_savers = SCREEN_SAVERS.into_iter().flat_map(of_saver).collect();
+        let of_logind =
+            vec![comes_or_goes(LOGIND.name), format!("member='PropertiesChanged',arg0='{SESSION}'")];
+        Self {
+            screen_savers: Watched::new(Bus::session(), of_savers).into(),
+            logind: std::env::var("XDG_SESSION_ID")
+                .ok()
+                .map(|id| (id, Watched::new(Bus::system(), of_logind).into())),
         }
-        Self { watches }
     }
 
     pub fn is_locked(&self, budget: &Budget) -> Result<bool> {
-        for watch in &self.watches {
-            if watch.lock().is_locked(budget)? {
-                return Ok(true);
-            }
+        if *self.screen_savers.lock().current(budget, |bus, _, budget| is_screen_saver_active(bus, budget))? {
+            return Ok(true);
         }
-        Ok(false)
-    }
-}
-
-impl Watch {
-    /// A source that cannot be asked keeps its last answer.
-    fn is_locked(&mut self, budget: &Budget) -> Result<bool> {
-        let is_resting = self.failed_at.is_some_and(|when| when.elapsed() < RETRY_AFTER);
-        if is_resting || !self.bus.has_news() {
-            return Ok(self.is_locked);
-        }
-        match self.ask(&budget.at_most(QUESTION)) {
-            Ok(is_locked) => self.is_locked = is_locked,
-            Err(error) => {
-                budget.check()?;
-                tracing::debug!(code = error.code.as_str(), "the session did not say whether it is locked");
-                self.failed_at = Some(Instant::now());
-            }
-        }
-        Ok(self.is_locked)
-    }
-
-    fn ask(&mut self, budget: &Budget) -> Result<bool> {
-        if !self.bus.is_connected() {
-            let subscribe = |rule: String| DAEMON.call("AddMatch", &(format!("type='signal',{rule}"),));
-            let calls = self.source.signals().into_iter().map(subscribe).collect::<Result<Vec<_>>>()?;
-            self.bus.call_all(&calls, budget)?;
-        }
-        match &self.source {
-            Source::ScreenSavers => is_screen_saver_active(&mut self.bus, budget),
-            Source::Logind { session_id } => has_locked_hint(&mut self.bus, session_id, budget),
-        }
-    }
-}
-
-impl Source {
-    /// The match rules for the signals after which the answer may be another.
-    fn signals(&self) -> Vec<String> {
-        let comes_or_goes = |name: &str| format!("member='NameOwnerChanged',arg0='{name}'");
-        match self {
-            Self::ScreenSavers => {
-                let changes = |name| format!("interface='{name}',member='ActiveChanged'");
-                SCREEN_SAVERS.into_iter().flat_map(|name| [comes_or_goes(name), changes(name)]).collect()
-            }
-            Self::Logind { .. } => vec![
-                comes_or_goes(LOGIND.name),
-                "member='PropertiesChanged',arg0='org.freedesktop.login1.Session'".into(),
-            ],
-        }
+        let Some((session_id, logind)) = &self.logind else { return Ok(false) };
+        logind.lock().current(budget, |bus, _, budget| has_locked_hint(bus, session_id, budget)).copied()
     }
 }
 
@@ -127,7 +70,7 @@ fn has_locked_hint(bus: &mut Bus, session_id: &str, budget: &Budget) -> Result<b
     let Some(path) = bus.call::<OwnedObjectPath>(LOGIND.call("GetSession", &(session_id,))?, budget)? else {
         return Ok(false);
     };
-    let session = Service { path: path.as_str(), interface: "org.freedesktop.login1.Session", ..LOGIND };
+    let session = Service { path: path.as_str(), interface: SESSION, ..LOGIND };
     let hint = bus.call::<OwnedVariant>(session.get("LockedHint")?, budget)?;
     Ok(hint.is_some_and(|hint| matches!(bool::try_from(hint), Ok(true))))
 }

@@ -62,6 +62,15 @@ impl Changes {
             Event::XfixesSelectionNotify(_) => |counts| &mut counts.clipboard,
             _ => return,
         };
+        self.count(kind);
+    }
+
+    /// Counts a change of the layout that no X event tells of.
+    pub fn count_layout_change(&self) {
+        self.count(|counts| &mut counts.layout);
+    }
+
+    fn count(&self, kind: fn(&mut Counts) -> &mut u64) {
         self.counts.update(|counts| {
             counts.all += 1;
             *kind(counts) = counts.all;

@@ -19,6 +19,9 @@ pub struct Habits {
     pub polls_each_frame: bool,
     /// It keeps 16 bits of each keysym, as AWT does in OpenJDK 17, and so needs UTF-16.
     pub reads_utf16: bool,
+    /// A character past U+FFFF aborts it: java-atk-wrapper 0.40 reports the new text in an encoding that
+    /// libdbus rejects.
+    pub crashes_on_wide_characters: bool,
     /// It reaches an input method through XIM. GTK and Qt have modules of their own for that.
     pub uses_xim: bool,
 }
@@ -30,6 +33,7 @@ impl Habits {
         Self {
             polls_each_frame: has_any(&GAME_LIBRARIES) || !has_any(&EVENT_TOOLKITS),
             reads_utf16: has_any(&["libawt_xawt"]),
+            crashes_on_wide_characters: has_any(&["libatk-wrapper"]),
             uses_xim: has_any(&["libawt_xawt"]) || !has_any(&["libgtk-", "libQt"]),
         }
     }

@@ -44,6 +44,7 @@ use std::sync::{Arc, mpsc};
 
 use deskhand_atspi::AtSpi;
 use deskhand_core::platform::{Platform, Signal};
+use deskhand_freedesktop::tray::{Tray, WithTrayIcons};
 use deskhand_protocol::{Code, Error};
 
 use accessibility::AccessibilityHost;
@@ -97,11 +98,18 @@ fn assemble(display: &str) -> Result<Platform> {
     let connection = Connection::open(display)?;
     let devices = XtestDevices::find(&connection)?;
     let apps = Arc::<deskhand_freedesktop::Apps>::default();
+    let tray = Arc::<Tray>::default();
     let changes = Arc::new(Changes::new(connection.atoms));
     let recorder = Arc::new(Recorder::start(connection.clone(), display)?);
     let grabs = Arc::new(GrabTracker::new(connection.clone(), recorder.clone()));
-    let scenes =
-        Arc::new(Scenes::new(connection.clone(), changes.clone(), grabs.clone(), recorder, apps.clone())?);
+    let scenes = Arc::new(Scenes::new(
+        connection.clone(),
+        changes.clone(),
+        grabs.clone(),
+        recorder,
+        apps.clone(),
+        tray.clone(),
+    )?);
     let protocols = Arc::new(Protocols::new(connection.clone()));
     let manager = Arc::new(Manager::new(connection.clone()));
     let echo = Arc::new(Echo {
@@ -159,12 +167,13 @@ fn assemble(display: &str) -> Result<Platform> {
             capturer: capturer.clone(),
             protocols,
             manager,
+            tray: tray.clone(),
             accessibility: accessibility.clone(),
         }),
         capture: capturer,
         listener,
         clipboard,
-        accessibility,
+        accessibility: Arc::new(WithTrayIcons { tray, others: accessibility }),
     })
 }
 

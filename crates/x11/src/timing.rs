@@ -43,6 +43,10 @@ pub mod tuned {
     /// Chromium and Firefox take a press with the timestamp of the last one for a copy of it, and X counts
     /// in milliseconds. So each further press of a double click comes this much later.
     pub const BETWEEN_PRESSES: Duration = Duration::from_millis(2);
+    /// Toolkits count presses that are closer than this as one series. Chromium waits longest.
+    pub const DOUBLE_CLICK: Duration = Duration::from_millis(500);
+    /// GTK 3 takes a press for the third of a series until twice its double-click time of 400 ms has passed.
+    pub const TRIPLE_CLICK: Duration = Duration::from_millis(820);
     /// An app that polls its input has finished reading events this long after it answered a ping.
     pub const HOLD_AFTER_PING: Duration = Duration::from_millis(20);
     /// How long a press lasts for such an app if it answers no pings: more than a frame at 20 a second.

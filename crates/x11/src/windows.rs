@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use deskhand_atspi::AtSpi;
 use deskhand_core::Budget;
 use deskhand_core::platform::{Outcome, Permit, Scene, Surface, WindowRequest, Windows};
+use deskhand_freedesktop::tray::{self, Tray};
 use deskhand_protocol::{Error, Point, Result, WindowId, WindowState};
 
 use crate::capture::Capturer;
@@ -22,6 +23,7 @@ pub struct X11Windows {
     pub capturer: Arc<Capturer>,
     pub protocols: Arc<Protocols>,
     pub manager: Arc<Manager>,
+    pub tray: Arc<Tray>,
     pub accessibility: Arc<AtSpi>,
 }
 
@@ -58,6 +60,9 @@ impl Windows for X11Windows {
     }
 
     fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
+        if tray::is_icon(surface) {
+            return Ok(false);
+        }
         let ping = self.protocols.ping(xid(surface), budget)?;
         self.manager.catch_up(budget)?;
         self.accessibility.await_page(surface, budget);
@@ -71,7 +76,7 @@ impl Windows for X11Windows {
         }
         let activity = self.await_activity(surfaces, seen, deadline, budget)?;
         if activity > seen && !wait.is_zero() {
-            for surface in surfaces {
+            for surface in surfaces.iter().filter(|surface| !tray::is_icon(surface)) {
                 self.accessibility.refresh(surface);
             }
         }
@@ -81,8 +86,13 @@ impl Windows for X11Windows {
     fn arrange(&self, permit: Permit<(Surface, WindowRequest)>, budget: &Budget) -> Result<Outcome> {
         let (surface, request) = permit.redeem()?;
         let (surface, manager) = (&surface, &self.manager);
-        let is_tray_icon = self.scenes.is_tray_icon(surface);
+        let is_tray_icon = self.scenes.is_tray_icon(surface) || tray::is_icon(surface);
         match request {
+            WindowRequest::Activate { attempt: 0 } if tray::is_icon(surface) => {
+                return self.tray.activate(surface, budget);
+            }
+            // Many apps hide their window again at a second click.
+            WindowRequest::Activate { .. } if tray::is_icon(surface) => Ok(()),
             WindowRequest::Activate { .. } if is_tray_icon => manager.focus_directly(surface),
             _ if is_tray_icon => {
                 Err(Error::failed("A tray icon cannot be arranged. Click it, or use its menu.").into())

@@ -163,8 +163,15 @@ impl<'a> Gate<'a> {
                     continue;
                 }
             }
+            let handed_over = clock.now();
             let outcome = match self.carry_out(&view.scene, &plan, interrupt, epoch) {
-                Ok(Outcome::Outdated) => continue,
+                Ok(Outcome::Outdated) => {
+                    // The back end may have waited, and the targets may have changed meanwhile.
+                    if clock.since(handed_over) > delay::SLOW_CHECK {
+                        unchecked_meaning = baseline.filter(|baseline| !baseline.is_underway());
+                    }
+                    continue;
+                }
                 Err(error) if error.reason == Some(Stale::DesktopChanged) => continue,
                 Ok(Outcome::Declined) => return Ok(Sent::Declined),
                 outcome => outcome?,

@@ -3,7 +3,7 @@
 //! A [`Connection`] exchanges batches of messages with one peer. A [`Bus`] is a connection to a message
 //! bus that opens on first use, and again after a failure.
 
-pub(crate) mod timing;
+mod watched;
 mod wire;
 
 use std::env;
@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use zbus::message::{Flags, Type as MessageType};
 use zbus::{DynamicType, Message, Type};
 
+pub(crate) use watched::{Watched, comes_or_goes};
 pub use wire::{Connection, broken};
 
 /// An interface of one object on a bus.

@@ -16,7 +16,7 @@ use zbus::address::transport::{Transport, UnixSocket};
 use zbus::message::{PrimaryHeader, Type};
 use zbus::{Address, Message};
 
-use super::timing::{QUICKEST_CALL, SILENCE};
+use crate::timing::{QUICKEST_CALL, SILENCE};
 
 /// Waking us for each reply costs an app about as much as making it. So with more than `BURST` to come,
 /// they are left to gather for as long as the quickest app needs for them, or for `MOST_AHEAD` of them.

@@ -5,11 +5,12 @@
 //! between. Under the grab we talk only to the X server.
 
 mod buttons;
+mod series;
 mod steps;
 mod xtest;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{
@@ -36,6 +37,7 @@ use crate::protocols::{Ping, Protocols};
 use crate::scene::Scenes;
 use crate::timing::{deadline, tuned};
 use buttons::ButtonMap;
+use series::LastClick;
 use steps::Step;
 use xtest::Injector;
 
@@ -55,6 +57,7 @@ pub struct Parts {
 pub struct Sender {
     parts: Parts,
     habits: KnownHabits,
+    last_click: Mutex<LastClick>,
     /// What is down, with the codes that pressed it, so that letting go needs no answer from the server.
     down: Mutex<Vec<(Held, Vec<u8>)>>,
 }
@@ -72,7 +75,7 @@ struct Prepared {
 
 impl Sender {
     pub fn new(parts: Parts) -> Self {
-        Self { parts, habits: KnownHabits::default(), down: Mutex::default() }
+        Self { parts, habits: KnownHabits::default(), last_click: Mutex::default(), down: Mutex::default() }
     }
 
     /// The XTEST keyboard has a keymap of its own, which the core keyboard takes on when we type.
@@ -86,7 +89,7 @@ impl Sender {
         let reader = Reader::new(to, if habits.uses_xim { Route::ThroughXim } else { Route::Direct });
         let symbols = match run {
             InputRun::Text { text, .. } => {
-                steps::text_symbols(self.parts.input_method.prepare_text(text, reader, budget)?, habits)
+                steps::text_symbols(self.parts.input_method.prepare_text(text, reader, budget)?, habits)?
             }
             InputRun::Events { events, .. } => {
                 self.parts.input_method.before_focus_moves()?;
@@ -107,6 +110,12 @@ impl Sender {
 
     fn send_run(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
         let Parts { connection, devices, scenes, listener, keyboard, manager, .. } = &self.parts;
+        let pause = self.last_click.lock().pause_before(permit.preview(), Instant::now());
+        if !pause.is_zero() {
+            // The guard's checks are too old after this.
+            budget.sleep(pause)?;
+            return Ok(Outcome::Outdated);
+        }
         let prepared = self.prepare(permit.preview(), budget)?;
         let point = permit.precondition().recipient.map(|(point, _)| point);
 
@@ -154,6 +163,7 @@ impl Sender {
                 break;
             }
         }
+        self.last_click.lock().note(&run, Instant::now());
         if !prepared.strokes.is_empty() {
             keyboard.note_reader(prepared.reader);
         }

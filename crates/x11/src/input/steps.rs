@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use deskhand_core::platform::{Event, Held};
-use deskhand_protocol::Point;
 use deskhand_protocol::keys::Key;
+use deskhand_protocol::{Code, Error, Point};
 
 use super::buttons::{self, ButtonMap};
 use crate::fault::Result;
@@ -51,8 +51,12 @@ fn symbols_of_char(c: char, habits: Habits) -> Vec<Symbol> {
     }
 }
 
-pub fn text_symbols(text: &str, habits: Habits) -> Vec<Symbol> {
-    text.chars().flat_map(|c| symbols_of_char(c, habits)).collect()
+pub fn text_symbols(text: &str, habits: Habits) -> Result<Vec<Symbol>> {
+    if habits.crashes_on_wide_characters && text.chars().any(|c| c.len_utf16() > 1) {
+        let message = "An emoji or another character past U+FFFF would crash this Java app, through a fault in its accessibility bridge. Leave it out.";
+        return Err(Error::new(Code::UnsupportedKey, message).into());
+    }
+    Ok(text.chars().flat_map(|c| symbols_of_char(c, habits)).collect())
 }
 
 /// The symbol of each key event, in order.
@@ -122,8 +126,14 @@ mod tests {
 
     use super::*;
 
-    const SWING: Habits = Habits { polls_each_frame: false, reads_utf16: true, uses_xim: true };
-    const GAME: Habits = Habits { polls_each_frame: true, reads_utf16: false, uses_xim: true };
+    const GTK: Habits = Habits {
+        polls_each_frame: false,
+        reads_utf16: false,
+        crashes_on_wide_characters: false,
+        uses_xim: false,
+    };
+    const SWING: Habits = Habits { reads_utf16: true, ..GTK };
+    const GAME: Habits = Habits { polls_each_frame: true, ..GTK };
 
     #[test]
     fn a_character_in_two_halves_is_typed_whole_or_not_at_all() {

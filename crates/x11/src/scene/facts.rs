@@ -74,7 +74,7 @@ fn read_icons(connection: &Connection, tray: Window, all: &[Facts], budget: &Bud
     let as_window = |facts| Facts {
         kind: SurfaceKind::Window,
         is_tray_icon: true,
-        title: tray::TITLE.into(),
+        title: deskhand_freedesktop::tray::TITLE.into(),
         workspace: None,
         ..facts
     };

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use deskhand_core::Budget;
 use deskhand_core::platform::{Grabs, Precondition, Scene, Surface, SurfaceKind};
 use deskhand_freedesktop::Apps;
+use deskhand_freedesktop::tray::{Icons, Tray};
 use deskhand_protocol::{Point, WindowId};
 use parking_lot::Mutex;
 use x11rb::NONE;
@@ -36,6 +37,9 @@ pub struct Scenes {
     grabs: Arc<GrabTracker>,
     sharing: ScreenSharing,
     apps: Arc<Apps>,
+    tray: Arc<Tray>,
+    /// The tray icons that have no window of their own, as they were last listed.
+    drawn_icons: Mutex<Icons>,
     /// It is held while the layout is read, which includes reading files. So it must not be taken under
     /// a server grab.
     identities: Mutex<Identities>,
@@ -70,6 +74,7 @@ impl Scenes {
         grabs: Arc<GrabTracker>,
         recorder: Arc<Recorder>,
         apps: Arc<Apps>,
+        tray: Arc<Tray>,
     ) -> Result<Self> {
         displays::watch(&connection)?;
         connection.follow_window(connection.root, EventMask::SUBSTRUCTURE_NOTIFY)?;
@@ -80,12 +85,18 @@ impl Scenes {
             grabs,
             sharing,
             apps,
+            tray,
+            drawn_icons: Mutex::default(),
             identities: Mutex::default(),
             latest: Mutex::default(),
         })
     }
 
     pub fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
+        let icons = self.tray.icons(budget)?;
+        if std::mem::replace(&mut *self.drawn_icons.lock(), icons.clone()) != icons {
+            self.changes.count_layout_change();
+        }
         let moment = self.moment(budget)?;
         let layout = self.layout_since(moment.counts, budget)?;
         let focused = self.focused(&layout, moment.focus, budget)?;
@@ -173,7 +184,9 @@ impl Scenes {
             .map(|facts| facts.window.into())
             .collect();
         let tray_icons = all.iter().filter(|facts| facts.is_tray_icon).map(|facts| facts.window).collect();
-        let surfaces = all.into_iter().filter_map(|facts| surface(facts, &identities, &screen)).collect();
+        let mut surfaces = all.into_iter().filter_map(|facts| surface(facts, &identities, &screen)).collect();
+        let icons = self.drawn_icons.lock().clone();
+        icons.add_to(&mut surfaces, &self.apps);
         let scene = Scene {
             displays: screen.displays,
             surfaces,

@@ -8,8 +8,6 @@ use x11rb::protocol::xproto::{ConnectionExt as _, EventMask, Window};
 use crate::connection::Connection;
 use crate::fault::Result;
 
-/// What an icon is called in place of its own title, which is seldom more than the program's name.
-pub const TITLE: &str = "Tray icon";
 /// Bounds the search through panels.
 const MAX_WINDOWS: usize = 500;
 

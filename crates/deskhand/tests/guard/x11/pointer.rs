@@ -55,3 +55,17 @@ fn swapped_buttons_and_natural_scrolling_change_nothing_for_the_app() {
     stage.desktop.kill_service();
     stage.await_release();
 }
+
+#[test]
+fn a_double_click_is_not_counted_together_with_the_clicks_around_it() {
+    let stage = stage();
+    let seen = stage.look();
+    let click = |count| at(&seen, stage.app.blank(), json!({"action": "click", "count": count}));
+    stage.agent.act(&seen, json!({"action": "batch", "actions": [click(1), click(2), click(1)]})).ok();
+    let kinds: Vec<_> = stage.app.events().into_iter().map(|event| event["event"].clone()).collect();
+    let presses: Vec<_> = kinds.iter().filter(|kind| *kind != "motion" && *kind != "button_up").collect();
+    assert_eq!(
+        json!(presses),
+        json!(["button_down", "button_down", "button_down", "double_click", "button_down"])
+    );
+}

@@ -34,7 +34,9 @@ def own() -> None:
         name, filled = display.get_atom_name(event.target), event.property
         print(name, flush=True)
         if name == "TARGETS":
-            event.requestor.change_property(filled, Xatom.ATOM, 32, list(map(atom, [*FORMATS, *OTHER_TARGETS])))
+            event.requestor.change_property(
+                filled, Xatom.ATOM, 32, list(map(atom, [*FORMATS, *OTHER_TARGETS]))
+            )
         elif name in FORMATS:
             kind, width, items = FORMATS[name]
             event.requestor.change_property(filled, atom(kind), width, items)
@@ -45,7 +47,9 @@ def own() -> None:
 
 
 def read(targets: list[str]) -> None:
-    window.change_property(atom("LIST"), atom("ATOM_PAIR"), 32, [atom(name) for name in targets for _ in "ab"])
+    window.change_property(
+        atom("LIST"), atom("ATOM_PAIR"), 32, [atom(name) for name in targets for _ in "ab"]
+    )
     window.convert_selection(CLIPBOARD, atom("MULTIPLE"), atom("LIST"), X.CurrentTime)
     while display.next_event().type != X.SelectionNotify:
         pass

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use deskhand_testkit::{Desktop, Process, keysym, until};
+use deskhand_testkit::{Desktop, Process, keysym, until, until_fresh};
 
 use super::{SWING, act_on, await_title, swing};
 use crate::stage::*;
@@ -77,4 +77,16 @@ fn swing_gets_characters_beyond_sixteen_bits() {
     let _app = swing(&desktop);
     act_on(&desktop.mcp(&["--grant", SWING]), SWING, &typing("a😀é日𝒳😀\n"));
     await_title(&desktop, "61 1f600 e9 65e5 1d4b3 1f600");
+}
+
+#[test]
+fn a_character_that_would_crash_swing_s_accessibility_bridge_is_refused() {
+    let desktop = Desktop::start(BINARY);
+    let _app =
+        desktop.launch_command(desktop.java().arg(desktop.write("Editor.java", include_str!("Editor.java"))));
+    let agent = desktop.mcp(&["--grant", SWING]);
+    let refusal = until_fresh(|| agent.act(&agent.observe(SWING), typing("a😀"))).refused("UNSUPPORTED_KEY");
+    assert!(refusal.message().contains("crash"), "{refusal:?}");
+    act_on(&agent, SWING, &typing("é\n"));
+    await_title(&desktop, "e9");
 }

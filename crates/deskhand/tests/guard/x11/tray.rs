@@ -27,3 +27,29 @@ fn an_embedded_icon_is_seen_and_clicked_and_its_menu_is_used() {
     until("the entry was chosen", || desktop.home().join("Backup.synced").exists());
     assert!(!desktop.home().join("Zebrabank.synced").exists());
 }
+
+#[test]
+fn an_icon_that_the_shell_draws_is_used_through_its_elements() {
+    let desktop = Desktop::start(BINARY);
+    let _shell = start_ready(&mut python(&desktop, include_str!("watcher.py"), &[]));
+    let agent = desktop.mcp(&["--grant", "Backup"]);
+    let listed = || agent.call("list_windows", json!({})).ok();
+    assert!(!listed().mentions("Tray icon"));
+    let _apps = ["Zebrabank", "Backup"].map(|name| tray_app(&desktop, name));
+    until("the icon is listed", || listed().mentions("Tray icon"));
+    assert_private(&listed());
+    let press = |role, name| {
+        let seen = agent.observe("Backup");
+        agent.act(&seen, json!({"action": "press", "element": seen.reference(role, name)})).ok()
+    };
+    press("menuitem", "Sync");
+    until("the entry was chosen", || desktop.home().join("Backup.synced").exists());
+    assert!(!desktop.home().join("Zebrabank.synced").exists());
+    press("menuitemcheckbox", "On battery");
+    until("the option is on", || {
+        agent.observe("Backup").element("menuitemcheckbox", "On battery")["states"] == json!(["checked"])
+    });
+    press("button", "Tray icon");
+    until("its window has taken the icon's place", || listed()["windows"][0]["on_screen"] == true);
+    assert!(!listed().mentions("Tray icon"));
+}
