@@ -137,8 +137,8 @@ fn is_taken(
 
 #[cfg(test)]
 mod tests {
-    use super::super::keymap::tests::small_keymap;
     use super::*;
+    use crate::keyboard::keymap::tests::small_keymap;
 
     #[test]
     fn a_chord_is_the_same_combination_in_either_layout_s_spelling() {

@@ -57,8 +57,8 @@ pub fn plan(keymap: &Keymap, borrowed: &[Keycode], symbols: &[Symbol]) -> Plan {
 mod tests {
     use deskhand_protocol::keys::Modifier;
 
-    use super::super::keymap::tests::{SHIFT, small_keymap};
     use super::*;
+    use crate::keyboard::keymap::tests::{SHIFT, small_keymap};
 
     fn plan_for(keys: impl IntoIterator<Item = Key>) -> Plan {
         plan(&small_keymap(0), &[], &keys.into_iter().map(Symbol::from).collect::<Vec<_>>())
