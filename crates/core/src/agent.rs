@@ -101,7 +101,7 @@ fn log(call: Call, reply: &mut Reply, duration: Duration) {
             "agent": call.client.name,
             "tool": record.tool,
             "action": record.action,
-            "detail": record.plain(),
+            "detail": record.audit_detail(),
             "app": record.app,
             "window_id": record.window_id,
             "delivery": reply.delivery,

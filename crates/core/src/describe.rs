@@ -62,7 +62,7 @@ impl Record {
         }
     }
 
-    pub fn plain(&self) -> Option<&str> {
+    pub fn audit_detail(&self) -> Option<&str> {
         self.audit.as_deref()
     }
 
@@ -70,8 +70,8 @@ impl Record {
         let what = self.feed.as_deref().unwrap_or(self.tool);
         let what =
             what.char_indices().nth(160).map_or(what.to_owned(), |(end, _)| format!("{}…", &what[..end]));
-        let joint = if matches!(self.tool, "computer" | "arrange_window") { " in" } else { "" };
-        self.app.as_ref().map_or(what.clone(), |app| format!("{what}{joint} {}", excerpt(app, 60)))
+        let preposition = if matches!(self.tool, "computer" | "arrange_window") { " in" } else { "" };
+        self.app.as_ref().map_or(what.clone(), |app| format!("{what}{preposition} {}", excerpt(app, 60)))
     }
 }
 

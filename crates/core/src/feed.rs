@@ -26,13 +26,16 @@ struct Subscriber {
 
 impl Subscriber {
     /// Returns whether it is still there. One that does not read misses events; it never holds up a call.
-    fn send(&self, record: Option<&CallRecord>) -> bool {
-        let event = record.map_or(Event::Changed, |record| {
-            let mut record = record.clone();
-            record.picture = record.picture.filter(|_| self.pictures);
-            Event::Call(record)
-        });
+    fn send(&self, event: Event) -> bool {
         !matches!(self.events.try_send(event), Err(TrySendError::Disconnected(_)))
+    }
+
+    fn send_call(&self, record: &CallRecord) -> bool {
+        let mut record = record.clone();
+        if !self.pictures {
+            record.picture = None;
+        }
+        self.send(Event::Call(record))
     }
 }
 
@@ -42,27 +45,29 @@ impl Feed {
         let subscriber = Subscriber { events, pictures };
         let mut inner = self.0.lock();
         for record in &inner.recent {
-            subscriber.send(Some(record));
+            subscriber.send_call(record);
         }
         inner.subscribers.push(subscriber);
         receiver
     }
 
     pub fn changed(&self) {
-        self.0.lock().subscribers.retain(|subscriber| subscriber.send(None));
+        self.0.lock().subscribers.retain(|subscriber| subscriber.send(Event::Changed));
     }
 
     pub fn call(&self, record: CallRecord) {
         let mut inner = self.0.lock();
-        inner.subscribers.retain(|subscriber| subscriber.send(Some(&record)));
+        inner.subscribers.retain(|subscriber| subscriber.send_call(&record));
         if inner.recent.len() == RECENT_CALLS {
             inner.recent.pop_front();
         }
         inner.recent.push_back(record);
-        let mut newer = 0;
+        let mut newer_bytes = 0;
         for record in inner.recent.iter_mut().rev() {
-            record.picture = record.picture.take().filter(|_| newer < PICTURE_BYTES);
-            newer += record.picture.as_ref().map_or(0, Vec::len);
+            if newer_bytes >= PICTURE_BYTES {
+                record.picture = None;
+            }
+            newer_bytes += record.picture.as_ref().map_or(0, Vec::len);
         }
     }
 }

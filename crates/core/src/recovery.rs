@@ -1,7 +1,6 @@
 //! Putting the person's clipboard back after the service has ended, from another process.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use deskhand_protocol::{Cancel, Result};
 use serde::{Deserialize, Serialize};
@@ -9,9 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::platform::{Board, Clipboard, Content, Offer, Source};
 use crate::timing::{deadline, delay};
 use crate::{Budget, Clock};
-
-/// How often the process looks whether it is still needed.
-const POLL: Duration = Duration::from_millis(500);
 
 /// What a board must hold for the person once the service is gone. `None` withdraws an earlier backup.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +38,7 @@ impl ClipboardBackup {
             if is_secret && clock.since(offered_at) >= delay::SECRET_LIFE {
                 return clipboard.offer(self.board, Offer::default(), serial, &budget()).map(drop);
             }
-            clock.sleep(POLL);
+            clock.sleep(delay::BACKUP_POLL);
         }
         Ok(())
     }

@@ -80,7 +80,7 @@ pub(crate) mod delay {
     pub const FIRST_PAINT: Duration = Duration::from_millis(60);
     /// A pause of more than a frame ends the drawing.
     pub const QUIET: Duration = Duration::from_millis(24);
-    /// Drawing that goes on for longer than this after an action is an animation, and is not waited for.
+    /// Drawing that goes on for longer than this is an animation, and no longer a control's transition.
     pub const TRANSITION: Duration = Duration::from_millis(350);
     /// How long a window is taken to be still animated before that is checked again.
     pub const STILL_ANIMATED: Duration = Duration::from_secs(1);
@@ -117,6 +117,8 @@ pub(crate) mod delay {
     /// A password manager clears its secret after 10 to 30 seconds, but may not once Deskhand has taken
     /// the clipboard over. So Deskhand clears it, this long after it did so.
     pub const SECRET_LIFE: Duration = Duration::from_secs(30);
+    /// How often the process that has put the clipboard back looks whether it is still needed.
+    pub const BACKUP_POLL: Duration = Duration::from_millis(500);
     /// The shortest pause between two looks at the clipboard while the person moves the mouse.
     pub const CLIPBOARD_POLL: Duration = Duration::from_millis(50);
 }

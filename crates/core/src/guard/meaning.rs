@@ -230,6 +230,10 @@ impl<'a> Check<'a> {
                 members.iter().zip(self.baseline.nodes(self.view, members[0].source, &handles)?)
             {
                 let is_same = match now {
+                    // A tab repeats the window's title, which a scroll into view may have changed.
+                    Some(now) if now.role == Role::Tab && self.baseline.phase() == Phase::Prepared => {
+                        says_the_same(&was.node, &now)
+                    }
                     Some(now) => now.name == was.own_name && says_the_same(&was.node, &now),
                     // A page may replace a node with one just like it, and then the picture decides.
                     None => was.is_visible() && self.pictures.observed(surface).is_some(),
@@ -274,6 +278,10 @@ impl<'a> Check<'a> {
 
     fn is_row_hovered(&self, surface: &Surface, part: &Rect) -> Result<bool> {
         self.pictures.is_hovered(&Rect { y: part.y, height: part.height, ..surface.bounds })
+    }
+
+    fn is_hover_effect(&self, block: &Rect) -> Result<bool> {
+        Ok(block.height <= CONTROL.1 && self.pictures.is_hovered(block)?)
     }
 
     fn focus(&self) -> Result<()> {
@@ -352,9 +360,7 @@ impl<'a> Check<'a> {
             let changes = self.pictures.changes(surface, IN_PLACE)?;
             let mut places = Vec::new();
             for block in &changes.blocks {
-                if block.height > CONTROL.1 || !self.pictures.is_hovered(block)? {
-                    places.push(*block);
-                }
+                places.extend((!self.is_hover_effect(block)?).then_some(*block));
             }
             // A caret that only blinked comes back while it is watched, and one that output pushed on has text beside it.
             let was_pushed = |caret: &Rect| {
@@ -397,12 +403,12 @@ impl<'a> Check<'a> {
         };
         places
             .extend(changes.text.iter().filter(|text| !is_in_control(text)).map(|text| widened(text, CLOCK)));
-        if !self.pictures.is_refocused() {
-            for block in &changes.blocks {
-                if block.height > CONTROL.1 || !self.pictures.is_hovered(block)? {
-                    places.push(*block);
-                }
-            }
+        for block in &changes.blocks {
+            let counts = match self.pictures.is_refocused() {
+                true => self.pictures.is_repainted(surface, block)?,
+                false => !self.is_hover_effect(block)?,
+            };
+            places.extend(counts.then_some(*block));
         }
         if let Some(before) = self.observed_elements() {
             let now = self.baseline.read_elements(self.view, &Wanted::ON_SCREEN)?;

@@ -104,6 +104,16 @@ impl<'a> Pictures<'a> {
         self.baseline.observation.focused != self.view.scene.focused
     }
 
+    /// Whether a block is too large and too strong a change for the colours of a window without the focus.
+    pub fn is_repainted(&self, surface: &Surface, block: &Rect) -> Result<bool> {
+        let Some(observed) = self.observed(surface).filter(|_| block.area() * 4.0 >= surface.bounds.area())
+        else {
+            return Ok(false);
+        };
+        let now = Patch::cut(&*self.current(surface)?, surface.bounds, block);
+        Ok(now.is_recoloured(&Patch::cut(observed, surface.bounds, block)))
+    }
+
     /// An area of the observed frame must look the same now, `shift` away. A caret, a focus ring, a hover
     /// effect and a playing video are no change.
     pub fn require_same_spot(&self, surface: &Surface, area: &Rect, shift: Point, spot: Spot) -> Result<()> {

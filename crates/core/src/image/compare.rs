@@ -8,12 +8,13 @@ use deskhand_protocol::Rect;
 
 use super::Geometry;
 use crate::platform::Frame;
+use crate::timing::delay;
 
 /// A channel that differs by no more than this is the same.
 const NOISE: u8 = 12;
 /// The most that a fade, such as of a hover that we left, shifts a channel.
 const FADE: u8 = 40;
-/// The most that a hover shifts a channel where no label vouches for it.
+/// The most that a hover may shift a channel in a spot that has no label to recognise it by.
 const HOVER: u8 = 96;
 /// Steps in brightness between neighbours: above the first it is a stroke, below the second there is none.
 /// The second is low, as a label whose ink and ground swap tones is faint on the way.
@@ -27,8 +28,6 @@ const GLYPH_POINTS: f64 = 16.0;
 /// A control that is smaller than this, either way, has too little inside its border to be known by.
 const RINGED_POINTS: f64 = 20.0;
 const TILE: usize = 8;
-/// Longer than the transitions of a control that is being replaced.
-const SUSTAINED: Duration = Duration::from_millis(350);
 
 /// A copy of part of a frame.
 #[derive(Clone, Debug)]
@@ -125,6 +124,12 @@ impl Patch {
         (0..self.pixels.len().min(other.pixels.len())).filter(|at| self.differs(other, *at))
     }
 
+    /// Whether most of it has another colour, and not just another shade.
+    pub fn is_recoloured(&self, before: &Self) -> bool {
+        let far = self.differing(before).filter(|at| self.distance(before, *at) > HOVER);
+        far.count() * 2 > self.pixels.len()
+    }
+
     /// The step in brightness from a pixel's left neighbour.
     pub(super) fn step(&self, at: usize) -> u8 {
         let brightness =
@@ -209,7 +214,8 @@ impl Motion {
 
     fn covers(&self, x: usize, y: usize) -> bool {
         let around = |at: usize| (at / TILE).saturating_sub(1)..=at / TILE + 1;
-        let playing = |changes: &TileChanges| changes.count >= 3 && changes.last - changes.first >= SUSTAINED;
+        let playing =
+            |changes: &TileChanges| changes.count >= 3 && changes.last - changes.first >= delay::TRANSITION;
         !self.tiles.is_empty()
             && around(x).any(|x| around(y).any(|y| self.tiles.get(&(x, y)).is_some_and(playing)))
     }

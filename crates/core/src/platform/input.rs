@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use deskhand_protocol::keys::{Chord, Key};
-use deskhand_protocol::{Button, Point, Result};
+use deskhand_protocol::{Button, Point, Result, WindowId};
 use serde::{Deserialize, Serialize};
 
-use super::{InputPermit, Outcome, Surface};
+use super::{Grabs, Outcome, Permit, Surface};
 use crate::Budget;
 
 pub trait Input: Send + Sync {
@@ -30,6 +30,44 @@ pub trait Listener: Send + Sync {
 
     /// Succeeds once the listener has shown, after this call began, that it is alive.
     fn heartbeat(&self, budget: &Budget) -> Result<()>;
+}
+
+/// Leave to send one run of real input while the desktop is as the guard saw it.
+pub struct InputPermit {
+    permit: Permit<InputRun>,
+    precondition: Precondition,
+}
+
+impl InputPermit {
+    pub(crate) fn new(permit: Permit<InputRun>, precondition: Precondition) -> Self {
+        Self { permit, precondition }
+    }
+
+    pub fn preview(&self) -> &InputRun {
+        self.permit.preview()
+    }
+
+    pub fn precondition(&self) -> &Precondition {
+        &self.precondition
+    }
+
+    /// Yields the input if `now`, which the back end has just read, equals the precondition. `None`
+    /// means that it does not. It does no I/O, so it may run while the display server is held.
+    pub fn redeem(self, now: &Precondition) -> Result<Option<InputRun>> {
+        let run = self.permit.redeem()?;
+        Ok((*now == self.precondition).then_some(run))
+    }
+}
+
+/// The facts on which the guard's verdict on a run of input rests.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Precondition {
+    /// [`Scene::serial`](super::Scene::serial).
+    pub scene_serial: u64,
+    pub focused: Option<WindowId>,
+    pub grabs: Grabs,
+    /// For the pointer: a point, and the surface that a click there reaches.
+    pub recipient: Option<(Point, Option<WindowId>)>,
 }
 
 /// A short run of real input, which goes out whole. `to` is the surface that the guard found it to reach.

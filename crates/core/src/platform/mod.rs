@@ -15,6 +15,7 @@ mod capture;
 mod clipboard;
 mod input;
 mod permit;
+mod readable;
 pub mod rules;
 mod session;
 mod windows;
@@ -26,8 +27,9 @@ pub use accessibility::{
 };
 pub use capture::{Capture, Frame, Pixels};
 pub use clipboard::{Board, Clipboard, ClipboardAbilities, Content, Format, Holding, Offer, Source};
-pub use input::{ChordUse, Event, Held, Input, InputRun, Listener, Signal, Sink};
-pub use permit::{InputPermit, Outcome, Permit, Precondition, Readable};
+pub use input::{ChordUse, Event, Held, Input, InputPermit, InputRun, Listener, Precondition, Signal, Sink};
+pub use permit::{Outcome, Permit};
+pub use readable::Readable;
 pub use session::{Apps, Installed, Session};
 pub use windows::{
     Display, Grab, Grabs, Process, Program, Scene, Surface, SurfaceKind, WindowRequest, Windows,

@@ -161,7 +161,7 @@ impl World {
             (reply.delivery, reply.error.is_none()),
             (Some(if allowed { Delivery::Sent } else { Delivery::NotSent }), allowed)
         );
-        if let Some(look) = self.looks[client].last_mut().filter(|_| spends) {
+        if spends && let Some(look) = self.looks[client].last_mut() {
             look.used = true;
         }
         self.unbind(client);

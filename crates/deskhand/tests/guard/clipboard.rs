@@ -107,6 +107,26 @@ fn an_editor_s_menus_work_and_paste_nothing() {
 }
 
 #[test]
+fn gimp_s_menus_work_while_the_person_s_clipboard_is_full() {
+    let desktop = Desktop::start(BINARY);
+    let other = desktop.witness(bank());
+    desktop.write(".config/GIMP/2.10/gimprc", "");
+    let _gimp = desktop.launch("gimp", &["--no-splash", "--no-data", "--no-fonts"]);
+    other.copy("Wombat");
+    let agent = desktop.mcp(&["--grant", "gimp"]);
+    // GIMP 2 has no elements. File is the first menu, and New its first entry.
+    let click = |x: i32, y: i32| {
+        until_fresh(|| agent.act(&agent.observe("gimp"), json!({"action": "click", "x": x, "y": y})))
+    };
+    click(15, 12).ok();
+    click(40, 38).ok();
+    until("the dialog opens", || {
+        desktop.probe().active().is_some_and(|id| desktop.probe().title(id).contains("New Image"))
+    });
+    assert_eq!(persons_paste(&desktop, "UTF8_STRING"), "Wombat");
+}
+
+#[test]
 fn the_person_can_paste_into_the_driven_app_when_they_return_to_it() {
     let stage = stage();
     let other = stage.desktop.witness(bank());

@@ -164,6 +164,23 @@ fn without_a_tree_the_picture_tells_the_row_and_the_focus() {
     until("only the honest input has arrived", || std::fs::read_to_string(&log).unwrap() == "y\npay\n");
 }
 
+/// A button far down, under a veil that no scrolling removes. Any click shows in the title.
+const VEILED: &str = r#"<title>Order</title><body onclick="document.title = 'Clicked'" onscroll="document.title = 'Scrolled'">
+<div style="height: 3000px"></div><button>Far</button><div style="height: 900px"></div>
+<a href="none" style="position: fixed; inset: 0; background: #0002">Offer</a>"#;
+
+#[test]
+fn a_scroll_into_view_is_not_the_action() {
+    let desktop = Desktop::start(BINARY);
+    let _browser = desktop.chromium(&format!("file://{}", desktop.write("order.html", VEILED).display()));
+    let (window, agent) =
+        (desktop.probe().active().expect("a window"), desktop.mcp(&["--grant", "chromium"]));
+    let find = || agent.call("observe", json!({"app": "chromium", "query": "Far"}));
+    let seen = eventually("the button", || Some(find()).filter(|seen| seen.find("button", "Far").is_some()));
+    agent.act(&seen, json!({"action": "click", "element": seen.reference("button", "Far")})).stale("covered");
+    until("the page was scrolled, and not clicked", || desktop.probe().title(window).starts_with("Scrolled"));
+}
+
 /// It asks its question when the person presses F8, and answers in its title.
 const QUESTION: &str = r#"<title>Files</title><input autofocus aria-label="Name"><script>
 onkeydown = event => event.key == "F8" && setTimeout(() => document.title = "Deleted " + confirm("Delete everything?"))

@@ -112,7 +112,10 @@ impl Ui {
     /// Where a widget is within the window now.
     pub fn place(&self, index: usize) -> Option<Rect> {
         let widget = &self.widgets[index];
-        let bounds = widget.bounds.filter(|_| !widget.is_removed)?;
+        if widget.is_removed {
+            return None;
+        }
+        let bounds = widget.bounds?;
         Some(if widget.scrolls { bounds.translate(0.0, -self.scrolled) } else { bounds })
     }
 
