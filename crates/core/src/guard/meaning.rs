@@ -230,10 +230,8 @@ impl<'a> Check<'a> {
                 members.iter().zip(self.baseline.nodes(self.view, members[0].source, &handles)?)
             {
                 let is_same = match now {
-                    // A tab repeats the window's title, which a scroll into view may have changed.
-                    Some(now) if now.role == Role::Tab && self.baseline.phase() == Phase::Prepared => {
-                        says_the_same(&was.node, &now)
-                    }
+                    // A tab must only stay selected. Its name repeats the title, with news such as "playing".
+                    Some(now) if now.role == Role::Tab => says_the_same(&was.node, &now),
                     Some(now) => now.name == was.own_name && says_the_same(&was.node, &now),
                     // A page may replace a node with one just like it, and then the picture decides.
                     None => was.is_visible() && self.pictures.observed(surface).is_some(),
@@ -254,6 +252,8 @@ impl<'a> Check<'a> {
             match context.owner_of(text) {
                 // Its value has been compared, and its placeholder comes and goes with the focus.
                 Some(Owner::Member(member)) if has_elements && context::is_field(member) => {}
+                // A tab's icon shows that its page loads or has news.
+                Some(Owner::Member(member)) if has_elements && member.node.role == Role::Tab => {}
                 Some(Owner::Member(member)) => places.extend(place(member)),
                 // A row may show more icons under the pointer. What stays in place when the target has
                 // moved seems to have moved the other way.
