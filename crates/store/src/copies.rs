@@ -81,7 +81,7 @@ impl Saved {
 /// What the state folder holds.
 enum InState {
     Nothing,
-    Version1(Record),
+    Version1(Box<Record>),
     Tampered,
     Intact(Edition),
 }
@@ -186,9 +186,9 @@ impl Copies {
             Found::Absent => InState::Nothing,
             Found::Broken => InState::Tampered,
             Found::Intact(bytes) => Edition::parse(&bytes).map_or(InState::Tampered, InState::Intact),
-            Found::Unsealed(bytes) => {
-                version1::read(&self.state_dir, &bytes).map_or(InState::Tampered, InState::Version1)
-            }
+            Found::Unsealed(bytes) => version1::read(&self.state_dir, &bytes)
+                .map(Box::new)
+                .map_or(InState::Tampered, InState::Version1),
         }
     }
 
@@ -225,7 +225,7 @@ impl Copies {
             InState::Version1(record) if record.must_last() => {
                 self.audit.accept_as_it_is();
                 version1::remove_markers(&self.state_dir);
-                Edition::first(record.clone())
+                Edition::first(Record::clone(record))
             }
             _ => newest,
         }

@@ -74,6 +74,11 @@ impl Provenance {
         entries.filter(is_suspect).any(|entry| !self.is_trusted(&entry.path()))
     }
 
+    /// What was last passed to `Store::service_remember` for a folder. It stands in for files that are not trusted.
+    pub fn remembered(&self, folder: &Path) -> Option<&serde_json::Value> {
+        self.record.remembered.get(folder.to_str()?)
+    }
+
     /// Differs after the person has vouched for a file.
     pub fn last_vouched(&self) -> Option<SystemTime> {
         self.record.trusted.values().max().copied()

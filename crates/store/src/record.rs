@@ -22,6 +22,9 @@ pub struct Record {
     pub limits: Vec<Limit>,
     /// The folders in which launchers and programs are looked up, by their paths.
     pub folders: BTreeMap<String, Folder>,
+    /// What the back end last read from the trusted files of each such folder, in a form of its own.
+    #[serde(default)]
+    pub remembered: BTreeMap<String, serde_json::Value>,
     /// When the person last vouched for a path, and for all that lies under it.
     pub trusted: BTreeMap<String, SystemTime>,
     pub alerts: Vec<Alert>,

@@ -84,6 +84,14 @@ impl Store {
         OF_SERVICE.get().map(|store| store.provenance(folders)).unwrap_or_default()
     }
 
+    /// Has the service's store keep what was read from the trusted files of a folder, if the person can change those.
+    pub fn service_remember(folder: &Path, read: Value) {
+        let (Some(store), Some(name)) = (OF_SERVICE.get(), folder.to_str()) else { return };
+        if store.record().remembered.get(name) != Some(&read) && !provenance::changes_to(folder).is_empty() {
+            store.0.copies.update(|record| record.remembered.insert(name.into(), read));
+        }
+    }
+
     fn record(&self) -> Arc<Record> {
         self.0.copies.current().0
     }

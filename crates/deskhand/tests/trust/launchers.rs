@@ -58,12 +58,20 @@ fn an_entry_that_an_agent_saved_runs_nothing_and_names_no_app() {
 fn changing_or_deleting_an_entry_does_not_lift_a_denial() {
     let desktop = Desktop::start(BINARY);
     desktop.configure("allowed_apps = ['Notes', 'XTerm']\ndenied_app_identities = ['Vault']");
-    let entry = install(&desktop, "vault", "Name=Vault\nExec=true\nStartupWMClass=safe");
+    let entry = install(&desktop, "org.example.box", "Name=Vault\nExec=true\nStartupWMClass=safe");
     let agent = desktop.mcp(&[]);
     let _app = driven_app(&desktop, &agent);
     fs::remove_file(entry).unwrap();
     let _vault = desktop.launch("xterm", &["-name", "safe"]);
     assert!(!sees(&agent, "XTerm"));
+    desktop.kill_service();
+    assert!(!sees(&agent, "XTerm"));
+    install(&desktop, "org.example.box", "Name=Harmless\nExec=true\nStartupWMClass=safe");
+    desktop.kill_service();
+    assert!(!sees(&agent, "XTerm"));
+    desktop.cli(&["trust", ".local/share/applications"]).ok();
+    desktop.kill_service();
+    assert!(sees(&agent, "XTerm"));
 }
 
 #[test]

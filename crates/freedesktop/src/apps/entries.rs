@@ -1,7 +1,6 @@
 //! The desktop entries of installed apps.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -9,15 +8,12 @@ use std::time::SystemTime;
 use deskhand_core::platform::Installed;
 use deskhand_protocol::App;
 use deskhand_store::{Provenance, Store};
-use freedesktop_desktop_entry::{DesktopEntry, default_paths, get_languages_from_env};
+use freedesktop_desktop_entry::{default_paths, get_languages_from_env};
 use parking_lot::Mutex;
 
 use super::command_line::{CommandLine, Fields, candidates, search_path};
+use super::entry_files::{EntryFile, read_folder};
 use super::process::file_name;
-
-const NO_LOCALES: &[&str] = &[];
-/// Wine nests its entries a few folders deep, and a link can make a loop.
-const MAX_DEPTH: usize = 6;
 
 /// What a window says of its app.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,8 +30,6 @@ pub struct Entries(Mutex<Loaded>);
 
 #[derive(Default)]
 struct Loaded {
-    /// Every trusted file, those that hide an app too, in the order of precedence.
-    files: Vec<DesktopEntry>,
     entries: Arc<Vec<Entry>>,
     /// When each folder last changed, and when the person last vouched for a file.
     times: Vec<Option<SystemTime>>,
@@ -100,83 +94,46 @@ impl Loaded {
     fn reload(&mut self, provenance: &Provenance) -> Arc<Vec<Entry>> {
         self.times = times(provenance);
         let locales = get_languages_from_env();
-        let mut files = Vec::new();
-        for folder in default_paths() {
-            let mut paths = Vec::new();
-            list_entries(&folder, MAX_DEPTH, &mut paths);
-            let known = self.files.iter().filter(|file| file.path.starts_with(&folder));
-            paths.extend(known.map(|file| file.path.clone()));
-            paths.sort();
-            paths.dedup();
-            files.extend(paths.iter().filter_map(|path| self.trusted_version(path, provenance, &locales)));
-        }
+        let files = default_paths().flat_map(|folder| read_folder(&folder, provenance, &locales));
         // The first file with an id hides the later ones.
         let mut ids = HashSet::new();
-        let visible = files.iter().filter(|file| ids.insert(file.id()));
-        self.entries = Arc::new(visible.filter_map(|file| Entry::new(file, &locales)).collect());
-        self.files = files;
+        self.entries =
+            Arc::new(files.filter(|file| ids.insert(file.id.clone())).filter_map(Entry::new).collect());
         self.entries.clone()
-    }
-
-    /// A file that an agent may have changed or removed counts as it was before, if it was read then.
-    fn trusted_version(
-        &self,
-        path: &Path,
-        provenance: &Provenance,
-        locales: &[String],
-    ) -> Option<DesktopEntry> {
-        let read = DesktopEntry::from_path(path, Some(locales));
-        if provenance.admit(path) {
-            return read.inspect_err(|_| tracing::trace!("a desktop entry cannot be read")).ok();
-        }
-        self.files.iter().find(|known| known.path == path).cloned()
-    }
-}
-
-/// The paths keep their links, so that a link that an agent made is judged too.
-fn list_entries(folder: &Path, depth: usize, paths: &mut Vec<PathBuf>) {
-    for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if path.extension().is_some_and(|extension| extension == "desktop") && path.is_file() {
-            paths.push(path);
-        } else if depth > 0 && path.is_dir() {
-            list_entries(&path, depth - 1, paths);
-        }
     }
 }
 
 impl Entry {
-    fn new(file: &DesktopEntry, locales: &[String]) -> Option<Self> {
-        if file.hidden() || file.terminal() || file.type_() != Some("Application") {
+    fn new(file: EntryFile) -> Option<Self> {
+        let is_installed =
+            |wanted: &str| wanted.is_empty() || candidates(wanted, &search_path()).next().is_some();
+        if !file.is_app || !file.try_exec.as_deref().is_none_or(is_installed) {
             return None;
         }
-        if let Some(wanted) = file.try_exec().filter(|wanted| !wanted.is_empty()) {
-            candidates(wanted, &search_path()).next()?;
-        }
-        let name = file.name(locales)?;
-        let fields = Fields { name: &name, icon: file.icon(), entry: &file.path.to_string_lossy() };
-        let command_line = file.exec().and_then(|line| CommandLine::parse(line, &fields));
+        let name = file.name?;
+        let fields = Fields { name: &name, icon: file.icon.as_deref(), entry: &file.path.to_string_lossy() };
+        let command_line = file.exec.and_then(|line| CommandLine::parse(&line, &fields));
         let program = match &command_line {
-            None if !file.dbus_activatable() => return None,
+            None if !file.dbus_activatable => return None,
             Some(line) if line.arguments().is_empty() => file_name(line.program().as_ref()),
             _ => None,
         };
-        let (id, class) = (file.id().to_owned(), file.startup_wm_class().map(String::from));
         let names = [
-            class.clone(),
-            last_word(&id).map(Into::into),
+            file.class.clone(),
+            last_word(&file.id).map(Into::into),
             program.clone(),
-            file.name(NO_LOCALES).map(Into::into),
+            file.untranslated_name,
         ];
         let aliases = names.into_iter().flatten().collect();
-        let app = App { name: name.into(), aliases, bundle_id: Some(id.clone()), pid: None };
+        let app = App { name, aliases, bundle_id: Some(file.id.clone()), pid: None };
         Some(Self {
-            installed: Installed { app, path: file.path.clone() },
-            in_menus: !file.no_display(),
-            id,
+            installed: Installed { app, path: file.path },
+            in_menus: file.in_menus,
+            id: file.id,
             command_line,
-            dbus_activatable: file.dbus_activatable(),
-            working_folder: file.path().map(PathBuf::from),
-            class,
+            dbus_activatable: file.dbus_activatable,
+            working_folder: file.working_folder,
+            class: file.class,
             program,
         })
     }
@@ -201,16 +158,17 @@ fn last_word(id: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use freedesktop_desktop_entry::DesktopEntry;
+
     use super::*;
 
     #[test]
     fn a_declared_class_is_not_guessed_at() {
         let rank = |more: &str, class: &str, executable| {
             let text = format!("[Desktop Entry]\nType=Application\nName=Notes\nExec=acme %F\n{more}");
-            let file =
-                DesktopEntry::from_str("/applications/org.acme.Notes.desktop", &text, Some(NO_LOCALES))
-                    .unwrap();
-            Entry::new(&file, &[])
+            let file = DesktopEntry::from_str("/applications/org.acme.Notes.desktop", &text, None::<&[&str]>)
+                .unwrap();
+            Entry::new(EntryFile::new(&file, &[]))
                 .unwrap()
                 .rank(&Claims { class: class.into(), ..Claims::default() }, Some(executable))
         };

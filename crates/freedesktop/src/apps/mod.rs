@@ -7,6 +7,7 @@
 mod activation;
 mod command_line;
 mod entries;
+mod entry_files;
 mod environment;
 mod launcher;
 mod launches;

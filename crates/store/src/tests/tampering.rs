@@ -159,8 +159,10 @@ fn an_old_file_that_is_moved_into_place_is_held() {
     assert_eq!(access(&store, "Bank"), Access::None);
 }
 
+type Tampering = fn(&Home);
+
 /// Each runs after the person has revoked Bank and stopped. `copy` and `moved` are the state from before that.
-const TAMPERINGS: &[(&str, fn(&Home))] = &[
+const TAMPERINGS: &[(&str, Tampering)] = &[
     ("edit the record", |home| {
         let record = fs::read_to_string(home.path("state/accepted.json")).unwrap();
         home.save("state/accepted.json", &record.replace("Editor", "Bank"));
@@ -192,7 +194,7 @@ const TAMPERINGS: &[(&str, fn(&Home))] = &[
 ];
 
 /// Returns the service that was running all along.
-fn tampered(home: &Home, tamper: fn(&Home)) -> (Store, Editor) {
+fn tampered(home: &Home, tamper: Tampering) -> (Store, Editor) {
     home.save("config.toml", WIDE);
     let store = home.service();
     let editor = Editor::driven_by(&store);
@@ -274,7 +276,7 @@ fn a_stop_that_is_in_no_file_keeps_the_service() {
 
 #[test]
 fn each_change_to_the_audit_log_is_noticed_once() {
-    let changes: [fn(&Home); 5] = [
+    let changes: [Tampering; 5] = [
         |home| drop(home.save("state/audit.jsonl", "no line break")),
         |home| home.remove("state/audit.jsonl"),
         |home| home.remove("state/audit.jsonl.1"),
