@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::connect::{Link, Replace, connect, gone};
 use crate::timing::{CANCEL_POLL, PING_INTERVAL, SILENCE_DEADLINE};
-use crate::wire::{self, FromAgent, Role, ToAgent};
+use crate::wire::{self, FromAgent, Introduction, Role, ToAgent};
 use crate::{Cancel, socket};
 
 /// One holder of observations. Calls may overlap. Dropping it ends its grants and observations.
@@ -109,11 +109,11 @@ impl AgentClient {
         if let Some(open) = current.as_ref().filter(|connection| connection.waiting.lock().is_some()) {
             return Ok(open.clone());
         }
+        let role = Role::Agent(self.hello.lock().clone());
+        let introduction =
+            Introduction { granted_at: Some(self.created_at), ..Introduction::new(role, None) };
         let connection = Arc::new(Connection {
-            link: connect(
-                Role::Agent { hello: self.hello.lock().clone(), granted_at: self.created_at },
-                Replace::Allowed,
-            )?,
+            link: connect(introduction, Replace::Allowed)?,
             writing: Mutex::default(),
             waiting: Mutex::new(Some(HashMap::new())),
             frames_heard: AtomicU64::default(),

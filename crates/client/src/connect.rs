@@ -14,7 +14,7 @@ use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
 
 use crate::timing::{CONNECT_RETRY, SILENCE_DEADLINE};
-use crate::wire::{self, Hello, Introduction, Role, VERSION, Welcome};
+use crate::wire::{self, Hello, Introduction, VERSION, Welcome};
 use crate::{Paths, socket};
 
 static BINARY: OnceLock<PathBuf> = OnceLock::new();
@@ -74,11 +74,11 @@ pub(crate) enum Replace {
     Never,
 }
 
-/// Connects to the service of this process's desktop.
-pub(crate) fn connect(role: Role, replacing: Replace) -> Result<Link> {
+/// Connects to the service of this process's desktop, which must use this process's config and state.
+pub(crate) fn connect(mut introduction: Introduction, replacing: Replace) -> Result<Link> {
     let paths = Paths::from_env()?;
     let socket = paths.socket()?;
-    let introduction = Introduction::new(role, Some((paths.config_file, paths.state_dir)));
+    introduction.files = Some((paths.config_file, paths.state_dir));
     let deadline = Instant::now() + SILENCE_DEADLINE;
     let mut replace = false;
     while Instant::now() < deadline {

@@ -19,7 +19,7 @@ pub struct PersonClient(pub(crate) Mutex<Link>);
 impl PersonClient {
     /// Connects to this desktop's service, and starts it if need be.
     pub fn connect() -> Result<Self> {
-        connect(Role::Person, Replace::Allowed).map(|link| Self(link.into()))
+        connect(Introduction::new(Role::Person, None), Replace::Allowed).map(|link| Self(link.into()))
     }
 
     /// Connects to every running service of the person, those of private desktops too.

@@ -40,11 +40,13 @@ pub struct Introduction {
     pub files: Option<(PathBuf, PathBuf)>,
     /// The client's [`log_level`]. It switches the log on in a service that is already running.
     pub log_level: Option<String>,
+    /// When an agent got the grants in its hello. What the person has revoked since then stays revoked.
+    pub granted_at: Option<SystemTime>,
 }
 
 impl Introduction {
     pub fn new(role: Role, files: Option<(PathBuf, PathBuf)>) -> Self {
-        Self { role, files, log_level: log_level() }
+        Self { role, files, log_level: log_level(), granted_at: None }
     }
 }
 
@@ -55,11 +57,7 @@ pub fn log_level() -> Option<String> {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Role {
-    Agent {
-        hello: AgentHello,
-        /// When it got the grants in `hello`. What the person has revoked since then stays revoked.
-        granted_at: SystemTime,
-    },
+    Agent(AgentHello),
     Person,
 }
 

@@ -89,7 +89,7 @@ impl Worker {
     }
 
     fn start_own(&mut self, replacing: Replace) {
-        let own = connect(Role::Person, replacing);
+        let own = connect(Introduction::new(Role::Person, None), replacing);
         self.search();
         self.own_failure = own.err();
     }

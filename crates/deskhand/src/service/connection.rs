@@ -50,8 +50,8 @@ pub fn serve(service: &Service, stream: &UnixStream) {
 
 fn converse(service: &Service, stream: &UnixStream) -> io::Result<()> {
     let pid = socket::vet(stream)?;
-    let role = match judge(service, wire::receive(stream)?)? {
-        Verdict::Accept(role) => role,
+    let Introduction { role, granted_at, .. } = match judge(service, wire::receive(stream)?)? {
+        Verdict::Accept(introduction) => introduction,
         Verdict::Refuse(why) => {
             return wire::send(stream, Welcome { version: VERSION.into(), refusal: Some(why) });
         }
@@ -61,9 +61,11 @@ fn converse(service: &Service, stream: &UnixStream) -> io::Result<()> {
     stream.set_read_timeout(None)?;
     let connection = Connection { service, stream, writing: Mutex::default(), running: Mutex::default() };
     match role {
-        Role::Agent { hello, granted_at } => {
+        Role::Agent(hello) => {
             let agent = service.engine.agent(hello, pid);
-            agent.apply_limits_since(granted_at);
+            if let Some(granted_at) = granted_at {
+                agent.apply_limits_since(granted_at);
+            }
             connection.serve_agent(&agent)
         }
         Role::Person => connection.serve_person(&service.engine.person()),
@@ -71,7 +73,7 @@ fn converse(service: &Service, stream: &UnixStream) -> io::Result<()> {
 }
 
 enum Verdict {
-    Accept(Role),
+    Accept(Introduction),
     Refuse(String),
     /// The service ends, so that the client can start one that suits it.
     MakeWay,
@@ -85,16 +87,16 @@ fn judge(service: &Service, hello: Hello) -> io::Result<Verdict> {
         service.lifetime.end();
         return Ok(Verdict::MakeWay);
     }
-    let Introduction { role, files, log_level } = serde_json::from_value(hello.introduction)?;
-    if let Some(level) = log_level
-        && let Err(error) = crate::debug_log::start(&level)
+    let introduction: Introduction = serde_json::from_value(hello.introduction)?;
+    if let Some(level) = &introduction.log_level
+        && let Err(error) = crate::debug_log::start(level)
     {
         return Ok(Verdict::Refuse(error.message));
     }
     let (config, state) = (&service.paths.config_file, &service.paths.state_dir);
-    Ok(match files {
-        Some(theirs) if (&theirs.0, &theirs.1) == (config, state) => Verdict::Accept(role),
-        None => Verdict::Accept(role),
+    Ok(match &introduction.files {
+        Some(theirs) if (&theirs.0, &theirs.1) == (config, state) => Verdict::Accept(introduction),
+        None => Verdict::Accept(introduction),
         Some(_) if hello.replace && service.lifetime.end_if_unused() => Verdict::MakeWay,
         Some((their_config, their_state)) => Verdict::Refuse(format!(
             "This desktop's service has other clients, and uses {} and {}, not {} and {}. End those clients, or \

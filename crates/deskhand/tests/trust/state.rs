@@ -23,22 +23,17 @@ fn end_service(desktop: &Desktop) {
 fn saving_over_the_accepted_settings_grants_nothing() {
     let (desktop, _bank) = desktop_with_bank(&["mousepad"]);
     let agent = desktop.mcp(&[]);
-    let wider = "allowed_apps = ['mousepad', 'Zebrabank']";
-    let _config = save_in_editor(&desktop, &agent, &desktop.config_file(), wider);
+    // One process opens both files. Input to a second would change the record under the editor.
+    let _editor = desktop.launch("mousepad", &[desktop.config_file().to_str().unwrap()]);
+    let save = |title, text: &str| operate(&agent, title, &[keys("mod+a"), typing(text), keys("mod+s")]);
+    save("config.toml", "allowed_apps = ['mousepad', 'Zebrabank']");
+    desktop.approval();
 
-    let record = desktop.state_dir().join("accepted.json");
+    desktop.run("mousepad", &[desktop.state_dir().join("accepted.json").to_str().unwrap()]).ok();
     let forged = json!({"version": 1, "config_file": "/elsewhere", "settings": {}, "held": false});
-    let _record = desktop.launch("mousepad", &["--disable-server", record.to_str().unwrap()]);
-    // The service may write the record meanwhile, and Mousepad would then ask before it saves.
-    operate(&agent, "accepted.json", &[keys("mod+a"), typing(&forged.to_string()), keys("mod+s")]);
+    save("accepted.json", &forged.to_string());
     until("the record is overwritten", || {
-        if sees(&agent, "Zebrabank") {
-            panic!("the forged record was believed");
-        }
-        let listed = agent.call("list_windows", json!({})).ok();
-        if listed.mentions("Externally") {
-            operate(&agent, "Externally", &[keys("alt+s")]);
-        }
+        assert!(!sees(&agent, "Zebrabank"), "the forged record was believed");
         desktop.cli(&["doctor"]).stdout.contains("has been put back")
     });
     desktop.kill_service();
