@@ -10,7 +10,7 @@ use deskhand_core::Budget;
 use deskhand_protocol::{Error, Result};
 use zbus::{OwnedVariant, Variant};
 
-use crate::bus::{Bus, Service};
+use crate::bus::{Bus, DAEMON, Service};
 use crate::timing::QUESTION;
 
 const FCITX: Service =
@@ -98,6 +98,15 @@ impl InputMethods {
             tracing::debug!("an input method was not switched on again");
         }
         Ok(())
+    }
+
+    /// The processes through which keys pass. IBus runs its engines as its children.
+    pub fn processes(&mut self, composer: &Composer, budget: &Budget) -> Result<Vec<u32>> {
+        let name = if *composer == Composer::Fcitx { FCITX.name } else { IBUS.name };
+        let answer = self.session.call::<u32>(DAEMON.call("GetConnectionUnixProcessID", &(name,))?, budget);
+        let Some(pid) = unless_absent(answer, budget)? else { return Ok(Vec::new()) };
+        let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+        Ok(children.split_whitespace().filter_map(|child| child.parse().ok()).chain([pid]).collect())
     }
 
     fn is_fcitx_composing(&mut self, budget: &Budget) -> Result<bool> {

@@ -31,8 +31,6 @@ pub enum Route {
     Direct,
     /// If an XIM server runs, the app passes each key there, and looks it up only when it comes back.
     ThroughXim,
-    /// An input method is known to be in between.
-    ThroughInputMethod,
 }
 
 impl Reader {
@@ -58,16 +56,23 @@ impl Echo {
             return Ok(());
         }
         let xim_servers = self.xim_servers(budget)?;
-        if has_answered && reader.route == Route::ThroughXim && xim_servers.is_empty() {
+        if has_answered && xim_servers.is_empty() {
             return Ok(());
         }
-        let x_server = self.pid_of(self.connection.root, budget)?;
-        let concerned: Vec<_> = xim_servers.into_iter().chain(reader.pid).chain(x_server).collect();
-        self.await_rest(&concerned, budget)
+        self.await_rest(reader, xim_servers, budget)
     }
 
-    /// Waits until nothing has been drawn, and none of the processes has had work to do, for a while.
-    fn await_rest(&self, pids: &[u32], budget: &Budget) -> Result<()> {
+    /// As [`Echo::await_keys_read`], when the keys are known to pass through these processes.
+    pub fn await_keys_through(&self, reader: Reader, mut pids: Vec<u32>, budget: &Budget) -> Result<()> {
+        self.ping(reader, budget)?;
+        pids.extend(self.xim_servers(budget)?);
+        self.await_rest(reader, pids, budget)
+    }
+
+    /// Waits until, for a while, nothing has been drawn and no work was left to the app, the X server or
+    /// these other processes.
+    fn await_rest(&self, reader: Reader, mut pids: Vec<u32>, budget: &Budget) -> Result<()> {
+        pids.extend(reader.pid.into_iter().chain(self.pid_of(self.connection.root, budget)?));
         let began = Instant::now();
         let (mut last_work, mut seen) = (began, self.changes.counts().all);
         while last_work.elapsed() < tuned::REST_AFTER_KEYS {

@@ -8,10 +8,14 @@ use parking_lot::Mutex;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::echo::{Echo, Reader, Route};
+use super::echo::{Echo, Reader};
 use crate::connection::{Connection, text_in};
 use crate::fault::{Fault, Result};
 use crate::timing::deadline;
+
+/// An app passes keys on faster than an input method takes them. Waiting after this many runs keeps their
+/// queue so short that a stop ends the typing, and that it is empty when the input method is on again.
+const RUNS_BETWEEN_WAITS: u32 = 8;
 
 pub struct InputMethodSwitch {
     connection: Arc<Connection>,
@@ -23,6 +27,8 @@ pub struct InputMethodSwitch {
 struct Inner {
     methods: InputMethods,
     state: State,
+    /// How many runs of keys have gone past an input method that was switched off.
+    runs: u32,
 }
 
 enum State {
@@ -45,7 +51,7 @@ impl InputMethodSwitch {
             Some(composer) => State::SwitchedOff { composer, reader: None },
             None => State::Unchecked,
         };
-        let inner = Mutex::new(Inner { methods: InputMethods::new(display), state });
+        let inner = Mutex::new(Inner { methods: InputMethods::new(display), state, runs: 0 });
         Ok(Self { connection, echo, inner })
     }
 
@@ -70,8 +76,16 @@ impl InputMethodSwitch {
     /// Switches off whatever would change the keys that `reader` is about to get.
     pub fn switch_off(&self, reader: Reader, budget: &Budget) -> Result<()> {
         let inner = &mut *self.inner.lock();
-        if !matches!(inner.state, State::Unchecked) {
-            return Ok(());
+        match &inner.state {
+            State::Unchecked => {}
+            State::NotComposing => return Ok(()),
+            State::SwitchedOff { composer, .. } => {
+                inner.runs += 1;
+                if inner.runs.is_multiple_of(RUNS_BETWEEN_WAITS) {
+                    self.await_keys(&mut inner.methods, composer, reader, budget)?;
+                }
+                return Ok(());
+            }
         }
         let Some(composer) = inner.methods.composer(budget)? else {
             inner.state = State::NotComposing;
@@ -86,10 +100,7 @@ impl InputMethodSwitch {
             composer.name().as_bytes(),
         )?;
         connection.flush()?;
-        inner.state = State::SwitchedOff {
-            composer: composer.clone(),
-            reader: Some(Reader { route: Route::ThroughInputMethod, ..reader }),
-        };
+        inner.state = State::SwitchedOff { composer: composer.clone(), reader: Some(reader) };
         Ok(inner.methods.switch_off(&composer, &budget.at_most(deadline::INPUT_METHOD))?)
     }
 
@@ -106,13 +117,25 @@ impl InputMethodSwitch {
         self.restore(&mut self.inner.lock())
     }
 
+    fn await_keys(
+        &self,
+        methods: &mut InputMethods,
+        composer: &Composer,
+        reader: Reader,
+        budget: &Budget,
+    ) -> Result<()> {
+        self.echo.await_keys_through(reader, methods.processes(composer, budget)?, budget)
+    }
+
     fn restore(&self, inner: &mut Inner) -> Result<()> {
         let State::SwitchedOff { composer, reader } = std::mem::replace(&mut inner.state, State::Unchecked)
         else {
             return Ok(());
         };
         let patience = Budget::of(deadline::PING + deadline::KEYS_READ);
-        if let Some(Err(fault)) = reader.map(|reader| self.echo.await_keys_read(reader, &patience)) {
+        if let Some(Err(fault)) =
+            reader.map(|reader| self.await_keys(&mut inner.methods, &composer, reader, &patience))
+        {
             fault.log("an input method is switched on before the app has read its keys");
         }
         if let Err(error) = inner.methods.switch_on(&composer, &Budget::of(deadline::INPUT_METHOD)) {

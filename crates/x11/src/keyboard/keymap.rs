@@ -203,7 +203,7 @@ impl Keymap {
 pub mod tests {
     use x11rb::protocol::xkb::KTMapEntry;
 
-    use super::*;
+    use crate::keyboard::keymap::*;
 
     pub const SHIFT: Keycode = 9;
 

@@ -41,7 +41,7 @@ fn await_pinyin(stage: &Stage, field: &str) {
 
 fn assert_types_exactly(stage: &Stage) {
     await_pinyin(stage, "Name");
-    let first = "send 2 boxes, \"café\". ".repeat(5);
+    let first = "send 2 boxes, \"café\". ".repeat(40);
     let typed = || stage.agent.act(&stage.look(), typing(&format!("{first}\tni hao?")));
     until("the person has paused", || !typed().is_error);
     assert_eq!([stage.app.value("Name"), stage.app.value("Town")], [&first, "ni hao?"]);
