@@ -238,9 +238,7 @@ mod tests {
     /// A capturer whose `screencapture` is a script that writes its arguments as the image.
     fn capturer(folder: &tempfile::TempDir) -> Capturer {
         let screencapture = folder.path().join("screencapture");
-        // Written by another process, so that no test's fork holds it open when it runs.
-        let script = r#"printf '#!/bin/sh\necho "$1 $2 $3 $6 $7" >"$8"\n' >"$0"; chmod +x "$0""#;
-        assert!(Command::new("/bin/sh").args(["-c", script]).arg(&screencapture).status().unwrap().success());
+        crate::fake::script(&screencapture, r#"echo "$1 $2 $3 $6 $7" >"$8""#);
         Capturer::with_tool(screencapture)
     }
 

@@ -15,6 +15,9 @@
 //! | `capture`, `activity`, `windows` | A window's pixels, whether it is still changing, and arranging it |
 //! | `apps`, `session`, `clipboard` | Installed apps, the lock and the permissions, and the pasteboard |
 //!
+//! Three modules stand beside it. [`identity`] starts the service from Deskhand.app. [`probe`] and [`recording`]
+//! let one self-test on a Mac explain a failure.
+//!
 //! Every duration is in `timing`, and what is known of particular apps is in `programs`.
 
 mod activity;
@@ -24,11 +27,16 @@ mod capture;
 mod clipboard;
 #[cfg(test)]
 mod fake;
+pub mod identity;
 mod input;
 mod listener;
 mod mac;
+pub mod probe;
+#[cfg(target_os = "macos")]
+mod process;
 mod programs;
 pub mod raw;
+pub mod recording;
 mod scene;
 mod session;
 #[cfg(target_os = "macos")]
@@ -41,25 +49,5 @@ mod window_list;
 mod windows;
 
 pub use mac::Mac;
-
-/// Runs AppKit's loop on this thread, which must be the main one, and `serve` on another. The process
-/// ends when `serve` returns.
 #[cfg(target_os = "macos")]
-pub fn run(
-    serve: impl FnOnce(deskhand_protocol::Result<deskhand_core::platform::Platform>) + Send + 'static,
-) {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-    use std::sync::Arc;
-
-    if !sys::has_graphic_session() {
-        return serve(Err(session::no_session()));
-    }
-    sys::run_main_loop(move || {
-        std::thread::spawn(move || {
-            // The loop would otherwise outlive a panic, and keep the stop key for itself.
-            let served =
-                catch_unwind(AssertUnwindSafe(|| serve(Ok(Mac::new(Arc::new(sys::Native)).into_platform()))));
-            std::process::exit(if served.is_ok() { 0 } else { 101 });
-        });
-    });
-}
+pub use process::{adopt, run, start_service};

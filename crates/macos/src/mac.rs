@@ -18,6 +18,7 @@ use crate::input::{self, InputState};
 use crate::listener::{self, PersonModifiers};
 use crate::programs;
 use crate::raw::System;
+use crate::recording::{Decision, Describe, Recorder};
 use crate::scene::{self, SceneReader};
 use crate::session::{self, Permissions};
 use crate::timing::{deadline, delay};
@@ -28,6 +29,7 @@ use crate::windows::{self, Arranger};
 /// `input` is locked before `scenes`, and no other two locks are held together.
 pub struct Mac {
     system: Arc<dyn System>,
+    recorder: Option<Arc<Recorder>>,
     input: Mutex<InputState>,
     scenes: Mutex<SceneReader>,
     activity: Activity,
@@ -45,6 +47,7 @@ impl Mac {
         let apps = Arc::<Apps>::default();
         Self {
             system,
+            recorder: None,
             input: Mutex::default(),
             scenes: Mutex::new(SceneReader::new(apps.clone())),
             activity: Activity::default(),
@@ -58,6 +61,11 @@ impl Mac {
         }
     }
 
+    /// A Mac whose native calls and decisions are all recorded.
+    pub fn recorded(recorder: Arc<Recorder>) -> Self {
+        Self { recorder: Some(recorder.clone()), ..Self::new(recorder.system()) }
+    }
+
     pub fn into_platform(self) -> Platform {
         Platform::from_one(Arc::new(self))
     }
@@ -65,6 +73,18 @@ impl Mac {
     /// Does some work with accessibility. If it fails because it was stopped or cancelled, the error says so.
     fn with_ax<T>(&self, budget: &Budget, work: impl FnOnce(&Ax<'_>) -> Result<T>) -> Result<T> {
         work(&Ax::new(&*self.system, budget)).or_else(|error| budget.check().and(Err(error)))
+    }
+
+    fn decide<T: Describe>(&self, decision: Decision, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        match &self.recorder {
+            Some(recorder) => recorder.decide(decision, work),
+            None => work(),
+        }
+    }
+
+    pub(crate) fn read_scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
+        let mut scenes = self.scenes.lock();
+        self.decide(Decision::Scene, || self.with_ax(budget, |ax| scenes.scene(ax)).map(Arc::new))
     }
 
     /// The facts of a precondition, as they are now.
@@ -136,12 +156,14 @@ impl platform::Apps for Mac {
 impl Windows for Mac {
     fn scene(&self, budget: &Budget) -> Result<Arc<Scene>> {
         session::require_unlocked(&*self.system)?;
-        self.with_ax(budget, |ax| self.scenes.lock().scene(ax)).map(Arc::new)
+        self.read_scene(budget)
     }
 
     fn recipient(&self, point: Point, scene: &Scene, budget: &Budget) -> Result<Option<WindowId>> {
-        let hit = self.scenes.lock().window_hit(&*self.system, scene, point);
-        self.with_ax(budget, |ax| Ok(hit.recipient(ax, scene, point)))
+        self.decide(Decision::Recipient(point), || {
+            let hit = self.scenes.lock().window_hit(&*self.system, scene, point);
+            self.with_ax(budget, |ax| Ok(hit.recipient(ax, scene, point)))
+        })
     }
 
     fn caught_up(&self, surface: &Surface, budget: &Budget) -> Result<bool> {
@@ -270,7 +292,9 @@ impl platform::Clipboard for Mac {
 
 impl Accessibility for Mac {
     fn tree(&self, surface: Readable<'_>, scope: Scope, budget: &Budget) -> Result<Result<Tree, NoTree>> {
-        self.read_tree(&surface, scope, budget)
+        let Scope { off_screen, only_menus, max_nodes } = scope;
+        let decision = Decision::Tree { surface: surface.id, off_screen, only_menus, max_nodes };
+        self.decide(decision, || self.read_tree(&surface, scope, budget))
     }
 
     fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {

@@ -17,33 +17,44 @@ use crate::raw::{Bundle, Detail, Incoming, Keycap, Value};
 
 const VAULT: u32 = 5_000_010;
 
-struct Rig {
+pub struct Rig {
     fake: Arc<Fake>,
     agent: Agent,
     _home: tempfile::TempDir,
 }
 
 impl Rig {
-    /// An agent with a grant of the editor, which has a Save button.
-    fn new() -> Self {
-        let (fake, home) = (Arc::new(Fake::editor()), tempfile::tempdir().unwrap());
+    /// An editor with a Save button.
+    pub fn desktop() -> Arc<Fake> {
+        let fake = Arc::new(Fake::editor());
         fake.state().displays[0].scale = 1.0;
         fake.state().layouts.current = vec![Keycap { code: 9, modifiers: 0, character: 'v' }];
         fake.child(&fake.root(10), "AXButton", "Save", [120, 120, 80, 20]);
+        fake
+    }
+
+    fn new() -> Self {
+        let fake = Self::desktop();
+        Self::on(fake.clone(), Mac::new(fake))
+    }
+
+    /// An agent with a grant of the editor.
+    pub fn on(fake: Arc<Fake>, mac: Mac) -> Self {
+        let home = tempfile::tempdir().unwrap();
         let store = Store::new(home.path().join("config.toml"), home.path().join("state"));
-        let engine = Engine::new(Mac::new(fake.clone()).into_platform(), store, Box::new(()));
+        let engine = Engine::new(mac.into_platform(), store, Box::new(()));
         let (name, grants) = ("test".into(), vec!["Editor".into()]);
         let hello =
             AgentHello { owner: Owner::Connection, name, grants, reactivate: false, zoom_only_looks: false };
         Self { fake, agent: engine.agent(hello, None), _home: home }
     }
 
-    fn call(&self, tool: &str, arguments: Json) -> Reply {
+    pub fn call(&self, tool: &str, arguments: Json) -> Reply {
         self.agent.call(tool, arguments, &Cancel::default())
     }
 
     /// Observes the editor, lets `between` change the desktop, and acts.
-    fn act(&self, between: impl FnOnce(&Fake), mut action: Json) -> Reply {
+    pub fn act(&self, between: impl FnOnce(&Fake), mut action: Json) -> Reply {
         let seen = self.call("observe", json!({ "window_id": 10 })).observation.unwrap();
         action["observation_id"] = seen.observation_id.into();
         between(&self.fake);

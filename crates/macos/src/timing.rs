@@ -40,6 +40,11 @@ pub mod deadline {
     pub const LAUNCH: Duration = Duration::from_secs(2);
     /// Reading the folders of apps, or checking one app's signature.
     pub const APP_IDENTITY: Duration = Duration::from_secs(2);
+    /// Writing, signing and opening Deskhand.app, which macOS scans the first time. A client waits ten
+    /// seconds for the service, and the other way to start it must fit in too.
+    pub const APP_START: Duration = Duration::from_secs(7);
+    /// Deskhand.app speaks as soon as it has connected.
+    pub const HANDOVER: Duration = Duration::from_secs(1);
 }
 
 /// Pauses that apps need. Changing one changes what apps receive.

@@ -17,6 +17,7 @@ use deskhand_store::{Store, untrusted_file};
 use parking_lot::Mutex;
 
 use self::claims::Signatures;
+use crate::identity::BUNDLE_ID;
 use crate::raw::{Bundle, Failure, System};
 use crate::timing::{deadline, lifetime};
 use crate::tool;
@@ -106,7 +107,9 @@ impl Apps {
         let found = scan(self.folders.iter().cloned(), budget)?;
         let mut bundles: Vec<_> = found.iter().filter_map(|path| open_bundle(system, path)).collect();
         let mut paths = HashSet::new();
-        bundles.retain(|bundle| bundle.id.is_some() && paths.insert(bundle.path.clone()));
+        bundles.retain(|bundle| {
+            bundle.id.as_deref().is_some_and(|id| id != BUNDLE_ID) && paths.insert(bundle.path.clone())
+        });
         *self.in_folders.lock() = Some((Instant::now(), bundles.clone()));
         Ok(bundles)
     }

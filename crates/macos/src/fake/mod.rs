@@ -116,6 +116,21 @@ pub fn budget() -> Budget {
     Budget::of(Duration::from_secs(60))
 }
 
+/// Writes a shell script. Another process does the writing, so that no test's fork holds the file open
+/// when it runs.
+pub fn script(path: &std::path::Path, body: &str) {
+    let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+    assert!(
+        std::process::Command::new("/bin/sh")
+            .args(["-c", write])
+            .arg(path)
+            .arg(body)
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
 pub fn dictionary<const N: usize>(entries: [(&str, Value); N]) -> Value {
     Value::Dictionary(entries.map(|(key, value)| (key.to_owned(), value)).into())
 }

@@ -20,6 +20,15 @@ const CANNOT_COMPLETE: AxCode = -25204;
 const UNSUPPORTED: AxCode = -25205;
 
 impl Fake {
+    /// Shows an event to the tap. Hardware has no tag.
+    pub fn tap(&self, event: &Outgoing, tag: i64) {
+        let code = if let Detail::Key { code, .. } = event.detail { code } else { 0 };
+        let handler = self.state().handler.clone();
+        if let Some(handler) = handler {
+            handler(Incoming::Event { kind: event.kind, code, flags: event.flags, moved: true, tag, pid: 0 });
+        }
+    }
+
     fn call(&self, name: &'static str) -> MutexGuard<'_, State> {
         let mut state = self.state();
         *state.calls.entry(name).or_default() += 1;
@@ -200,8 +209,11 @@ impl Input for Fake {
     fn pointer(&self) -> Option<Point> {
         Some(Point::new(5, 5))
     }
-    fn post(&self, events: &[Outgoing], _: i64) -> bool {
-        self.state().posted.extend_from_slice(events);
+    fn post(&self, events: &[Outgoing], tag: i64) -> bool {
+        for event in events {
+            self.state().posted.push(event.clone());
+            self.tap(event, tag);
+        }
         true
     }
     fn event_count(&self, kind: u32) -> u32 {

@@ -23,6 +23,13 @@ const FILLS_WINDOW: f64 = 0.5;
 /// The identifiers that AppKit gives its file panels.
 const FILE_PANELS: [&str; 2] = ["open-panel", "save-panel"];
 
+/// Whether an identifier or a class is one of the few that a decision depends on.
+pub fn is_telling_identifier(name: &str) -> bool {
+    FILE_PANELS.contains(&name)
+        || name.starts_with("_NS:")
+        || share_picker::MARKS.iter().any(|mark| name.starts_with(mark))
+}
+
 /// An element, usually one that fills a window.
 #[derive(Clone, Debug)]
 pub struct WindowElement {

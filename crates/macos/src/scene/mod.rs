@@ -24,4 +24,5 @@ mod stalls;
 mod tests;
 mod window_lists;
 
+pub use self::app_windows::is_telling_identifier;
 pub use self::reader::{SceneReader, wait_for_root};

@@ -10,7 +10,7 @@ use crate::ax::{Ax, Fault};
 
 /// Chromium gives its views' C++ classes as their DOM classes, and Firefox's panels have DOM ids. Unlike a
 /// title, these are the same in every language.
-const MARKS: [&str; 2] = ["DesktopMedia", "webRTC-shareScreen"];
+pub const MARKS: [&str; 2] = ["DesktopMedia", "webRTC-shareScreen"];
 /// The picker's own view lies within a few wrappers of its window.
 const MAX_ELEMENTS: usize = 24;
 /// Chromium's picker is 600 points wide, plus its border.
