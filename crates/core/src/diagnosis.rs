@@ -53,8 +53,11 @@ fn checks(engine: &Engine, budget: &Budget) -> Result<Vec<Check>> {
 }
 
 fn permission(permission: Permission) -> Check {
-    let found =
-        if permission.granted { Ok("available".into()) } else { Err(Error::failed(permission.remedy)) };
+    let found = match permission.holder {
+        _ if !permission.granted => Err(Error::failed(permission.remedy)),
+        Some(holder) => Ok(format!("given to {holder}")),
+        None => Ok("available".into()),
+    };
     Check::new(&permission.name, found)
 }
 

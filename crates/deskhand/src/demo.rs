@@ -9,13 +9,13 @@ use deskhand_protocol::text::{self, printable, quote};
 use deskhand_protocol::{Action, Error, Rect, Result, Role, Selector, State};
 
 use crate::output::print;
-use crate::trial::{self, EDITOR, FILE, ON_MAC, patiently};
+use crate::trial::{self, EDITOR, Evidence, FILE, ON_MAC, wait_until};
 
 const TEXT: &str = "Hello from Deskhand\n\nAn agent typed this, in the one app that it was granted\n\
                     Each key went to the window that it had just seen\n\nCafé, 日本語, 한국어\n";
 
 pub fn run(options: trial::Options) -> Result<ExitCode> {
-    trial::run("demo", options, |out| {
+    trial::run("demo", options, Evidence::NotKept, |out| {
         Job { agent: trial::session("demo"), bystander: trial::session("demo bystander"), out }.run()
     })
 }
@@ -85,7 +85,7 @@ impl Job {
         let name = [action::keypress(&["mod+a"]), action::type_text(file.to_string_lossy())];
         self.act(&dialog, &action::batch(name))?;
         // The dialog checks the folder before it enables the button.
-        let (view, button) = patiently("The dialog does not accept the name.", || {
+        let (view, button) = wait_until("The dialog does not accept the name.", || {
             let view = self.agent.observe(dialog.clone())?;
             let button =
                 view.find(Role::Button, "Save").filter(|button| !button.states.has(State::Disabled)).cloned();

@@ -38,11 +38,26 @@ pub struct Options {
     inside: bool,
 }
 
+/// Whether the folder also gets what a bug report needs: the logs and, on a Mac, a recording.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Evidence {
+    Kept,
+    NotKept,
+}
+
 /// Runs `job` in a child that is this same subcommand. It is given the folder for what it saves.
-pub fn run(name: &str, options: Options, job: fn(PathBuf) -> Result<()>) -> Result<ExitCode> {
+pub fn run(
+    name: &str,
+    options: Options,
+    evidence: Evidence,
+    job: fn(PathBuf) -> Result<()>,
+) -> Result<ExitCode> {
     match options.out {
         Some(out) if options.inside => {
-            let done = job(out);
+            let done = job(out.clone());
+            if evidence == Evidence::Kept {
+                keep_logs(&Paths::from_env()?, &out);
+            }
             // Its config is about to be deleted.
             for service in PersonClient::all_sharing(Paths::from_env()?) {
                 let _ = service.send(person::Command::Shutdown);
@@ -51,7 +66,18 @@ pub fn run(name: &str, options: Options, job: fn(PathBuf) -> Result<()>) -> Resu
         }
         out => {
             check_ready(name)?;
-            isolate(name, out).map_err(|cause| Error::failed(format!("Cannot set the {name} up: {cause}.")))
+            isolate(name, out, evidence)
+                .map_err(|cause| Error::failed(format!("Cannot set the {name} up: {cause}.")))
+        }
+    }
+}
+
+/// The first has each refusal and fallback, and the second what the service printed, such as a panic.
+fn keep_logs(paths: &Paths, out: &Path) {
+    let printed = paths.socket().map(|socket| socket.with_extension("log")).unwrap_or_default();
+    for (log, name) in [(paths.state_dir.join("debug.log"), "debug.log"), (printed, "service.log")] {
+        if let Err(cause) = fs::copy(log, out.join(name)) {
+            eprintln!("{name} could not be kept: {cause}.");
         }
     }
 }
@@ -69,7 +95,7 @@ fn check_ready(name: &str) -> Result<()> {
 }
 
 /// Runs the job with a config of its own and, on Linux, a desktop and a home of its own.
-fn isolate(name: &str, out: Option<PathBuf>) -> std::io::Result<ExitCode> {
+fn isolate(name: &str, out: Option<PathBuf>, evidence: Evidence) -> std::io::Result<ExitCode> {
     let out = match out {
         Some(out) => fs::create_dir_all(&out).and_then(|()| out.canonicalize())?,
         None => tempfile::Builder::new().prefix(&format!("deskhand-{name}-")).tempdir()?.keep(),
@@ -82,11 +108,21 @@ fn isolate(name: &str, out: Option<PathBuf>) -> std::io::Result<ExitCode> {
     for kind in ["CONFIG", "STATE", "DATA", "CACHE"] {
         job.env(format!("XDG_{kind}_HOME"), home.path().join(format!(".{}", kind.to_lowercase())));
     }
+    if evidence == Evidence::Kept {
+        job.env("DESKHAND_LOG", "debug");
+        // The service would raise an alert if it wrote to a folder such as Documents itself.
+        #[cfg(target_os = "macos")]
+        job.env(deskhand_macos::recording::VARIABLE, home.path());
+    }
     if !ON_MAC {
         job.env("HOME", home.path()).env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE");
         job.args(["desktop", "--size", "1024x600", "--"]).arg(binary());
     }
-    let status = job.args([name, "--inside", "--out"]).arg(out).status()?;
+    let status = job.args([name, "--inside", "--out"]).arg(&out).status()?;
+    #[cfg(target_os = "macos")]
+    for recording in deskhand_macos::recording::files(home.path()) {
+        fs::copy(&recording, out.join(recording.file_name().unwrap_or_default()))?;
+    }
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -95,28 +131,32 @@ pub fn session(name: &str) -> Session {
     Session::with(deskhand::Options { name: name.into(), grants: vec![EDITOR.into()], ..Default::default() })
 }
 
-/// Writes a file, and opens it in a new process of the editor. The person's own documents are left alone.
+/// Shows a file in a new process of the editor, and brings it to the front.
 pub fn edit(session: &Session, file: &Path, text: &str) -> Result<Selector> {
-    let earlier: Vec<_> = session.list_apps()?.into_iter().map(|entry| entry.app.pid).collect();
-    write(file, text.as_bytes())?;
-    let mut editor = Command::new(if ON_MAC { "/usr/bin/open" } else { EDITOR });
-    match ON_MAC {
-        true => {
-            editor.args(["-n", "-F", "-a", EDITOR]).arg(file).arg("--args").args(TEXTEDIT_SETTINGS.split(' '))
-        }
-        false => editor.arg("--disable-server").arg(file).stderr(Stdio::null()),
-    };
-    editor.spawn().map_err(|cause| Error::failed(format!("Cannot start {EDITOR}: {cause}.")))?;
-    let is_it = |window: &Window| window.title.contains("note") && !earlier.contains(&window.app.pid);
-    let shown = || Ok(session.list_windows()?.into_iter().find(is_it));
-    let window = Selector::id(patiently(&format!("{EDITOR} did not show the note."), shown)?.id);
+    let window = Selector::id(show_in_editor(session, file, text)?.id);
     session.focus_window(window.clone())?;
     Ok(window)
 }
 
+/// Writes a file, and opens it in a new process of the editor. The person's own documents are left alone.
+pub fn show_in_editor(session: &Session, file: &Path, text: &str) -> Result<Window> {
+    let earlier: Vec<_> = session.list_apps()?.into_iter().map(|entry| entry.app.pid).collect();
+    write(file, text.as_bytes())?;
+    let mut editor = Command::new(if ON_MAC { "/usr/bin/open" } else { EDITOR });
+    if ON_MAC {
+        editor.args(["-n", "-F", "-a", EDITOR]).arg(file).arg("--args").args(TEXTEDIT_SETTINGS.split(' '));
+    } else {
+        editor.arg("--disable-server").arg(file).stderr(Stdio::null());
+    }
+    editor.spawn().map_err(|cause| Error::failed(format!("Cannot start {EDITOR}: {cause}.")))?;
+    let is_it = |window: &Window| window.title.contains("note") && !earlier.contains(&window.app.pid);
+    let shown = || Ok(session.list_windows()?.into_iter().find(is_it));
+    wait_until(&format!("{EDITOR} did not show the note."), shown)
+}
+
 pub fn await_front(session: &Session, failure: &str, wanted: impl Fn(&Window) -> bool) -> Result<Selector> {
     let front = || Ok(session.list_windows()?.into_iter().find(|each| each.frontmost && wanted(each)));
-    patiently(failure, front).map(|window| Selector::id(window.id))
+    wait_until(failure, front).map(|window| Selector::id(window.id))
 }
 
 pub fn arrange(session: &Session, window: &Selector, bounds: Rect) -> Result<()> {
@@ -153,10 +193,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Waits until a file's text passes a test, and returns the text that it last had.
 pub fn await_text(file: &Path, passes: impl Fn(&str) -> bool) -> Result<String, String> {
     let holds = || fs::read_to_string(file).unwrap_or_default();
-    patiently("", || Ok(Some(holds()).filter(|text| passes(text)))).map_err(|_| holds())
+    wait_until("", || Ok(Some(holds()).filter(|text| passes(text)))).map_err(|_| holds())
 }
 
-pub fn patiently<T>(failure: &str, look: impl Fn() -> Result<Option<T>>) -> Result<T> {
+/// Asks until there is an answer. `failure` is the message for when none comes.
+pub fn wait_until<T>(failure: &str, look: impl Fn() -> Result<Option<T>>) -> Result<T> {
     let waited = Budget::of(Duration::from_secs(20)).poll(look);
     waited.map_err(|error| if error.code == Code::TimedOut { Error::new(error.code, failure) } else { error })
 }

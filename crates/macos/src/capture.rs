@@ -59,12 +59,13 @@ enum Route {
 
 impl Default for Capturer {
     fn default() -> Self {
-        Self::with_tool("/usr/sbin/screencapture".into())
+        // On a Mac, the real tool would give a test the real window that has a synthetic one's id.
+        Self::with_tool(if cfg!(test) { "/usr/bin/false" } else { "/usr/sbin/screencapture" }.into())
     }
 }
 
 impl Capturer {
-    pub fn with_tool(screencapture: PathBuf) -> Self {
+    fn with_tool(screencapture: PathBuf) -> Self {
         Self { kit: Mutex::default(), screencapture, bar_failed: Mutex::default() }
     }
 
@@ -274,7 +275,7 @@ mod tests {
         fake.sheet(20, 10, [150, 120, 500, 300]);
         let frame = capturer(&folder).capture(&fake, &fake.surface(20), &budget()).unwrap();
         assert_eq!((&frame.pixels[..], fake.calls("screenshot")), (&b"-x -o -a -l 20\n"[..], 0));
-        Capturer::with_tool("/usr/bin/false".into()).capture(&fake, &fake.surface(20), &budget()).unwrap();
+        Capturer::default().capture(&fake, &fake.surface(20), &budget()).unwrap();
         assert_eq!(fake.calls("screenshot"), 1);
     }
 
@@ -292,7 +293,7 @@ mod tests {
     fn a_denial_by_both_routes_is_a_missing_permission() {
         let fake = Fake::editor();
         fake.state().capture_failure = Some(Failure::Error(USER_DECLINED, String::new()));
-        let capturer = Capturer::with_tool("/usr/bin/false".into());
+        let capturer = Capturer::default();
         assert_eq!(
             capturer.capture(&fake, &fake.surface(10), &budget()).unwrap_err().code,
             Code::PermissionRequired

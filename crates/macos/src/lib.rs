@@ -25,7 +25,10 @@ mod apps;
 mod ax;
 mod capture;
 mod clipboard;
-#[cfg(test)]
+#[cfg(any(test, feature = "datasets"))]
+pub mod datasets;
+#[cfg(any(test, feature = "datasets"))]
+#[cfg_attr(not(test), expect(dead_code, unused_imports, reason = "the data sets need only a part of it"))]
 mod fake;
 pub mod identity;
 mod input;

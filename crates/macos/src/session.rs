@@ -102,13 +102,14 @@ impl Permissions {
 }
 
 fn permissions(system: &dyn System) -> Vec<Permission> {
-    let access = system.access();
+    let (access, holder) = (system.access(), permission_holder(system));
     let permission = |pane: Pane, granted: bool| Permission {
         name: pane.name().into(),
         granted,
         required: pane != Pane::Pasteboard,
         remedy: if granted { String::new() } else { pane.remedy(system) },
         settings_url: Some(pane.url()),
+        holder: Some(holder.clone()),
     };
     let mut all = vec![
         // Without leave to post, events are dropped and nothing says so.
@@ -181,7 +182,7 @@ fn responsible_program(system: &dyn System) -> Option<PathBuf> {
 pub fn permission_holder(system: &dyn System) -> String {
     match responsible_program(system) {
         Some(program) => quote(&program.to_string_lossy()),
-        None => "Deskhand, or else the terminal or app that started it,".into(),
+        None => "Deskhand or the app that started it".into(),
     }
 }
 
@@ -201,6 +202,7 @@ mod tests {
         let [accessibility, screen] = &permissions(&fake)[..] else { panic!() };
         assert!(!accessibility.granted && screen.granted);
         assert!(accessibility.remedy.starts_with("Turn on \"/Applications/Code.app\" in System Settings"));
+        assert_eq!(screen.holder.as_deref(), Some("\"/Applications/Code.app\""));
         assert!(accessibility.settings_url.as_ref().unwrap().ends_with("?Privacy_Accessibility"));
     }
 

@@ -132,35 +132,39 @@ impl Arranger {
 
     fn maximize(&self, ax: &Ax<'_>, surface: &Surface, window: Handle) -> Result<Outcome> {
         let area = work_area(ax, surface)?;
-        let was_minimized = ax.get(&window, attribute::MINIMIZED)?.is_true();
-        if was_minimized {
-            arranged(ax.set(&window, attribute::MINIMIZED, Value::Bool(false)), "restored")?;
-        }
         if !fills(surface.bounds, area) {
             let mut earlier = self.earlier_bounds.lock();
             earlier.insert(0, (surface.id, surface.bounds));
             earlier.truncate(Self::REMEMBERED);
         }
-        match set_bounds(ax, surface, Some(window), area) {
-            // An error would say that nothing had changed.
-            Err(_) if was_minimized => Ok(Outcome::Uncertain),
-            result => result,
-        }
+        show_at(ax, surface, window, Some(area))
     }
 
     fn restore(&self, ax: &Ax<'_>, surface: &Surface, window: Handle) -> Result<Outcome> {
-        for state in [attribute::MINIMIZED, attribute::FULL_SCREEN] {
-            if ax.get(&window, state)?.is_true() {
-                return arranged(ax.set(&window, state, Value::Bool(false)), "restored");
-            }
+        if ax.get(&window, attribute::FULL_SCREEN)?.is_true() {
+            return arranged(ax.set(&window, attribute::FULL_SCREEN, Value::Bool(false)), "restored");
         }
         let earlier = self.earlier_bounds.lock().iter().find(|(id, _)| *id == surface.id).copied();
-        match earlier {
-            Some((_, bounds)) if fills(surface.bounds, work_area(ax, surface)?) => {
-                set_bounds(ax, surface, Some(window), bounds)
-            }
-            _ => Ok(Outcome::Done),
-        }
+        let bounds = match earlier {
+            Some((_, bounds)) if fills(surface.bounds, work_area(ax, surface)?) => Some(bounds),
+            _ => None,
+        };
+        show_at(ax, surface, window, bounds)
+    }
+}
+
+/// Takes a window out of the Dock if it is there, and gives it these bounds.
+fn show_at(ax: &Ax<'_>, surface: &Surface, window: Handle, bounds: Option<Rect>) -> Result<Outcome> {
+    let was_minimized = ax.get(&window, attribute::MINIMIZED)?.is_true();
+    let mut shown = Outcome::Done;
+    if was_minimized {
+        shown = arranged(ax.set(&window, attribute::MINIMIZED, Value::Bool(false)), "restored")?;
+    }
+    let Some(bounds) = bounds else { return Ok(shown) };
+    match set_bounds(ax, surface, Some(window), bounds) {
+        // An error would say that nothing had changed.
+        Err(_) if was_minimized => Ok(Outcome::Uncertain),
+        result => result,
     }
 }
 

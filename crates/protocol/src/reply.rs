@@ -140,4 +140,7 @@ pub struct Permission {
     pub remedy: String,
     /// A URL that opens the OS's settings pane for it.
     pub settings_url: Option<String>,
+    /// The program to which the OS gives it, where that may be another than Deskhand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
 }

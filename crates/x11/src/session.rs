@@ -56,6 +56,7 @@ impl Session for X11Session {
             required: false,
             remedy: bus.err().map(|error| error.message).unwrap_or_default(),
             settings_url: None,
+            holder: None,
         }])
     }
 

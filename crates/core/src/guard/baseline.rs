@@ -113,7 +113,11 @@ impl<'a> Baseline<'a> {
             let member = self.observation.member(each.id);
             member.is_some_and(|member| member.surface.program.process == each.program.process)
         };
-        if was_seen(surface) {
+        // A global menu bar is not shown while its app is behind another or in full screen, and its commands
+        // are named by their path.
+        let is_app_s_menu_bar =
+            surface.kind == SurfaceKind::MenuBar && surface.same_process(&self.observation.window);
+        if was_seen(surface) || is_app_s_menu_bar {
             return true;
         }
         let may_be_own_effect = match self.phase() {
@@ -248,8 +252,11 @@ impl<'a> Baseline<'a> {
 
     /// The elements of the windows that the action can reach now.
     pub(super) fn read_elements(&self, view: &View, wanted: &Wanted) -> Result<Elements> {
+        let is_wanted = |surface: &&Surface| {
+            surface.on_screen || wanted.only_menus && surface.kind == SurfaceKind::MenuBar
+        };
         let reached =
-            view.scene.surfaces.iter().filter(|surface| surface.on_screen && self.reaches(view, surface));
+            view.scene.surfaces.iter().filter(is_wanted).filter(|surface| self.reaches(view, surface));
         let family: Vec<_> = reached.filter_map(|surface| view.readable(surface)).collect();
         Ok(elements::read(self.call.platform(), &family, wanted, &self.call.budget)?.unwrap_or_default())
     }

@@ -6,38 +6,56 @@ use std::io::Cursor;
 use deskhand::{Cancel, Session, View, action};
 use deskhand_protocol::text::{self, excerpt};
 use deskhand_protocol::{
-    Action, Click, Code, Drag, Element, Error, Place, Pointing, Rect, Result, Role, Scroll, Selector, State,
+    Action, Button, Click, Code, Drag, Element, Error, Place, Pointing, Result, Role, Scroll, Selector, State,
 };
 use serde_json::json;
 
-use super::{Check, Trial};
-use crate::trial::{self, EDITOR, FILE, is_stale, patiently};
+use super::editor::{Editor, LAUNCHED_APP, PLACE};
+use crate::trial::{self, EDITOR, ON_MAC, is_stale, wait_until};
 
 const TYPED: &str = "alpha beta\nCafé 日本語 한국어 👩‍🔬 @{}[]\\|~\nThe quick brown fox jumps over the lazy dog 0123456789 \
                      and THEN OVER THE FENCE\n";
-const PLACE: Rect = Rect { x: 60.0, y: 80.0, width: 800.0, height: 400.0 };
 
-pub const ALL: &[(&str, Check)] = &[
-    ("permissions", Trial::permissions),
-    ("launch", Trial::launch),
-    ("open a file", Trial::open),
-    ("focus", Trial::focus),
-    ("arrange", Trial::arrange),
-    ("capture", Trial::capture),
-    ("tree", Trial::tree),
-    ("type", Trial::typing),
-    ("click", Trial::click),
-    ("double click", Trial::double_click),
-    ("drag", Trial::drag),
-    ("scroll", Trial::scroll),
-    ("menu", Trial::menu),
-    ("copy and paste", Trial::paste),
-    ("stale action", Trial::stale),
-    ("no grant", Trial::ungranted),
-    ("file dialog", Trial::dialog),
+/// One row of the report.
+pub struct Row {
+    pub name: &'static str,
+    /// What the note must hold when the check begins, if the check uses it.
+    pub note: Option<fn() -> String>,
+    pub check: fn(&mut Editor) -> Result<String>,
+}
+
+pub const ALL: &[Row] = &[
+    Row { name: "permissions", note: None, check: permissions },
+    Row { name: "launch", note: None, check: launch },
+    Row { name: "open a file", note: None, check: open },
+    Row { name: "focus", note: Some(numbered_lines), check: focus },
+    Row { name: "arrange", note: Some(numbered_lines), check: arrange },
+    Row { name: "capture", note: Some(numbered_lines), check: capture },
+    Row { name: "tree", note: Some(numbered_lines), check: tree },
+    Row { name: "type", note: Some(numbered_lines), check: typing },
+    Row { name: "click", note: Some(|| under("alpha beta")), check: single_click },
+    Row { name: "double click", note: Some(|| under("alpha betamax")), check: double_click },
+    Row { name: "drag", note: Some(|| under("sony betamax")), check: drag },
+    Row { name: "reactivation", note: Some(|| under("dragged")), check: reactivation },
+    Row { name: "scroll", note: Some(numbered_lines), check: scroll },
+    Row { name: "context menu", note: Some(numbered_lines), check: context_menu },
+    Row { name: "menu", note: Some(numbered_lines), check: menu },
+    Row { name: "copy and paste", note: Some(|| "all".into()), check: paste },
+    Row { name: "stale action", note: Some(numbered_lines), check: stale },
+    Row { name: "no grant", note: Some(numbered_lines), check: ungranted },
+    Row { name: "file dialog", note: Some(numbered_lines), check: open_dialog },
+    Row { name: "save sheet", note: Some(numbered_lines), check: save_dialog },
 ];
 
-fn require(holds: bool, failure: impl Into<String>) -> Result<()> {
+pub fn numbered_lines() -> String {
+    (1..=200).map(|number| format!("line {number}\n")).collect()
+}
+
+fn under(first_line: &str) -> String {
+    format!("{first_line}\n{}", numbered_lines())
+}
+
+pub fn require(holds: bool, failure: impl Into<String>) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::failed(failure)) }
 }
 
@@ -58,175 +76,225 @@ fn click(pointing: Pointing) -> Action {
     Action::Click(Click { pointing, count: None })
 }
 
-impl Trial {
-    fn permissions(&self) -> Result<String> {
-        self.agent.list_apps()?;
-        let reply = self.agent.call("status", json!({}), &Cancel::default());
-        let status = reply.status.ok_or_else(|| Error::failed("There is no status."))?;
-        let missing = status.permissions.iter().find(|permission| !permission.granted);
-        require(missing.is_none(), missing.map(|permission| permission.remedy.clone()).unwrap_or_default())?;
-        Ok(format!("supervisor {}, stop key {}", status.supervisor.as_str(), status.stop_hotkey))
-    }
+fn permissions(editor: &mut Editor) -> Result<String> {
+    editor.agent.list_apps()?;
+    let reply = editor.agent.call("status", json!({}), &Cancel::default());
+    let status = reply.status.ok_or_else(|| Error::failed("There is no status."))?;
+    let missing = status.permissions.iter().find(|permission| !permission.granted);
+    require(missing.is_none(), missing.map(|permission| permission.remedy.clone()).unwrap_or_default())?;
+    Ok(format!("supervisor {}, stop key {}", status.supervisor.as_str(), status.stop_hotkey))
+}
 
-    fn launch(&self) -> Result<String> {
-        let window = self.keep(self.agent.open_app(EDITOR)?).observation.window;
-        require(window.frontmost && window.app.has_name(EDITOR), "The editor is not in front.")?;
-        self.windows.borrow_mut().push(Selector::id(window.id));
-        Ok(text::window(&window))
+fn launch(editor: &mut Editor) -> Result<String> {
+    let earlier: Vec<_> = editor.agent.list_apps()?.into_iter().map(|entry| entry.app.pid).collect();
+    let window = editor.keep(editor.agent.open_app(LAUNCHED_APP)?).observation.window;
+    if let Some(pid) = window.app.pid
+        && !earlier.contains(&Some(pid))
+    {
+        editor.note_started(pid);
     }
+    editor.set_other_window(Selector::id(window.id));
+    require(window.frontmost && window.app.has_name(LAUNCHED_APP), "The app is not in front.")?;
+    Ok(text::window(&window))
+}
 
-    fn open(&self) -> Result<String> {
-        let lines: String = (1..=200).map(|number| format!("line {number}\n")).collect();
-        let window = trial::edit(&self.agent, &self.out.join(FILE), &lines)?;
-        self.windows.borrow_mut().push(window);
-        Ok(text::window(&self.look()?.observation.window))
-    }
+fn open(editor: &mut Editor) -> Result<String> {
+    editor.open_note(&numbered_lines()).map(|window| text::window(&window))
+}
 
-    fn focus(&self) -> Result<String> {
-        // An editor without a window was seen by its menu bar, which is gone while it is behind.
-        let listed: Vec<_> =
-            self.agent.list_windows()?.iter().map(|window| Selector::id(window.id)).collect();
-        let mut windows = self.windows.borrow().clone();
-        windows.retain(|window| listed.contains(window));
-        for window in &windows {
-            self.keep(self.agent.focus_window(window.clone())?);
-            trial::await_front(&self.agent, "Another window is in front.", |front| {
-                Selector::id(front.id) == *window
-            })?;
-        }
-        Ok(format!("{} windows came to the front in turn", windows.len()))
-    }
+fn bring_to_front(editor: &Editor, window: &Selector) -> Result<()> {
+    editor.keep(editor.agent.focus_window(window.clone())?);
+    trial::await_front(&editor.agent, "Another window is in front.", |front| {
+        Selector::id(front.id) == *window
+    })
+    .map(drop)
+}
 
-    fn arrange(&self) -> Result<String> {
-        trial::arrange(&self.agent, &self.note(), PLACE)?;
-        let now = self.look()?.observation.window.bounds;
-        let detail = format!("at {},{} size {}x{}", now.x, now.y, now.width, now.height);
-        require(now == PLACE, format!("The window is {detail}.")).map(|()| detail)
-    }
+fn focus(editor: &mut Editor) -> Result<String> {
+    let windows = [editor.other_window()?, editor.note()];
+    windows.iter().try_for_each(|window| bring_to_front(editor, window))?;
+    Ok("two windows came to the front in turn".into())
+}
 
-    fn capture(&self) -> Result<String> {
-        let view = self.look()?;
-        let undecodable = |cause: png::DecodingError| Error::failed(format!("The image is no PNG: {cause}."));
-        let png = view.png.as_deref().ok_or_else(|| Error::failed("There is no image."))?;
-        let mut reader = png::Decoder::new(Cursor::new(png)).read_info().map_err(undecodable)?;
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap_or(0)];
-        let image = reader.next_frame(&mut pixels).map_err(undecodable)?;
-        let (stated, bounds) =
-            (view.observation.capture_geometry.capture_pixels, view.observation.window.bounds);
-        let detail =
-            format!("{}x{} pixels of {}x{} points", image.width, image.height, bounds.width, bounds.height);
-        let skew = f64::from(image.width) * bounds.height / bounds.width - f64::from(image.height);
-        require((image.width, image.height) == (stated.width, stated.height) && skew.abs() < 2.0, &detail)?;
-        let shades: HashSet<_> = pixels.iter().collect();
-        require(shades.len() > 16, "The image is blank.").map(|()| detail)
-    }
+fn arrange(editor: &mut Editor) -> Result<String> {
+    trial::arrange(&editor.agent, &editor.note(), PLACE)?;
+    let now = editor.look()?.observation.window.bounds;
+    let detail = format!("at {},{} size {}x{}", now.x, now.y, now.width, now.height);
+    require(now == PLACE, format!("The window is {detail}.")).map(|()| detail)
+}
 
-    fn tree(&self) -> Result<String> {
-        let view = self.look()?;
-        let area = text_area(&view)?;
-        require(
-            area.value.as_ref().is_some_and(|text| text.starts_with("line 1\n")),
-            "The file's text is not listed.",
-        )?;
-        require(view.find(Role::MenuItem, "File").is_some(), "The File menu is not listed.")?;
-        Ok(format!("{} elements, with the text and the menus", view.observation.elements.len()))
-    }
+fn capture(editor: &mut Editor) -> Result<String> {
+    let view = editor.look()?;
+    let undecodable = |cause: png::DecodingError| Error::failed(format!("The image is no PNG: {cause}."));
+    let png = view.png.as_deref().ok_or_else(|| Error::failed("There is no image."))?;
+    let mut reader = png::Decoder::new(Cursor::new(png)).read_info().map_err(undecodable)?;
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap_or(0)];
+    let image = reader.next_frame(&mut pixels).map_err(undecodable)?;
+    let (stated, bounds) = (view.observation.capture_geometry.capture_pixels, view.observation.window.bounds);
+    let detail =
+        format!("{}x{} pixels of {}x{} points", image.width, image.height, bounds.width, bounds.height);
+    let skew = f64::from(image.width) * bounds.height / bounds.width - f64::from(image.height);
+    require((image.width, image.height) == (stated.width, stated.height) && skew.abs() < 2.0, &detail)?;
+    let shades: HashSet<_> = pixels.iter().collect();
+    require(shades.len() > 16, "The image is blank.").map(|()| detail)
+}
 
-    fn typing(&self) -> Result<String> {
-        self.act(|_| Ok(action::keypress(&["mod+a", "left"])))?;
-        self.write(TYPED, |saved| {
-            saved.strip_prefix(TYPED).is_some_and(|rest| rest.starts_with("line 1\n"))
-        })?;
-        let shown = text_area(&self.look()?)?.value.clone().unwrap_or_default();
-        require(shown.starts_with(TYPED), format!("The tree reads back {}.", excerpt(&shown, 160)))?;
-        Ok(format!("{} characters were saved and read back exactly", TYPED.chars().count()))
-    }
+fn tree(editor: &mut Editor) -> Result<String> {
+    let view = editor.look()?;
+    let area = text_area(&view)?;
+    require(
+        area.value.as_ref().is_some_and(|text| text.starts_with("line 1\n")),
+        "The file's text is not listed.",
+    )?;
+    require(view.find(Role::MenuItem, "File").is_some(), "The File menu is not listed.")?;
+    Ok(format!("{} elements, with the text and the menus", view.observation.elements.len()))
+}
 
-    fn click(&self) -> Result<String> {
-        self.act(|view| on_top_line(view, 600.0).map(click))?;
-        self.write_top_line("max", "alpha betamax")
-    }
+fn typing(editor: &mut Editor) -> Result<String> {
+    editor.press(&["mod+a", "left"])?;
+    editor
+        .write(TYPED, |saved| saved.strip_prefix(TYPED).is_some_and(|rest| rest.starts_with("line 1\n")))?;
+    let shown = text_area(&editor.look()?)?.value.clone().unwrap_or_default();
+    require(shown.starts_with(TYPED), format!("The tree reads back {}.", excerpt(&shown, 160)))?;
+    Ok(format!("{} characters were saved and read back exactly", TYPED.chars().count()))
+}
 
-    fn double_click(&self) -> Result<String> {
-        self.act(|view| on_top_line(view, 18.0).map(Action::DoubleClick))?;
-        self.write_top_line("sony", "sony betamax")
-    }
+fn single_click(editor: &mut Editor) -> Result<String> {
+    editor.act(|view| on_top_line(view, 600.0).map(click))?;
+    editor.write_top_line("max", "alpha betamax")
+}
 
-    fn drag(&self) -> Result<String> {
-        self.act(|view| {
-            let (from, to) = (on_top_line(view, 400.0)?, on_top_line(view, 1.0)?.at);
-            Ok(Action::Drag(Drag { from, to_x: to.x, to_y: to.y, to_element: None, duration_ms: None }))
-        })?;
-        self.write_top_line("dragged", "dragged")
-    }
+fn double_click(editor: &mut Editor) -> Result<String> {
+    editor.act(|view| on_top_line(view, 18.0).map(Action::DoubleClick))?;
+    editor.write_top_line("sony", "sony betamax")
+}
 
-    fn scroll(&self) -> Result<String> {
-        let top_line = on_top_line(&self.look()?, 600.0)?;
-        self.act(|_| {
-            Ok(Action::Scroll(Scroll {
-                at: top_line.at.clone(),
-                scroll_x: 0.0,
-                scroll_y: 600.0,
-                modifiers: None,
-            }))
-        })?;
-        self.act(|_| Ok(click(top_line.clone())))?;
-        let saved = self.write("#", |saved| saved.contains('#'))?;
-        let line = saved.lines().position(|line| line.contains('#')).unwrap_or(0) + 1;
-        require(line > 5, format!("Line {line} is at the top."))
-            .map(|()| format!("line {line} came to the top"))
-    }
+fn drag(editor: &mut Editor) -> Result<String> {
+    editor.act(|view| {
+        let (from, to) = (on_top_line(view, 400.0)?, on_top_line(view, 1.0)?.at);
+        Ok(Action::Drag(Drag { from, to_x: to.x, to_y: to.y, to_element: None, duration_ms: None }))
+    })?;
+    editor.write_top_line("dragged", "dragged")
+}
 
-    fn menu(&self) -> Result<String> {
-        self.act(|_| Ok(action::select_menu(&["Edit", "Select All"])))?;
-        self.write("all", |saved| saved == "all").map(|_| "Edit, Select All selected all".into())
-    }
+/// An agent whose host is in front sees an inactive window, and its action brings that window back.
+fn reactivation(editor: &mut Editor) -> Result<String> {
+    let options = deskhand::Options {
+        name: "selftest behind a host".into(),
+        grants: vec![EDITOR.into()],
+        reactivate: true,
+        ..Default::default()
+    };
+    let (agent, host) = (Session::with(options), editor.other_window()?);
+    bring_to_front(editor, &host)?;
+    let view = editor.keep(agent.observe(editor.note())?);
+    require(!view.observation.window.frontmost, "The note is still in front.")?;
+    agent.act(&view, click(on_top_line(&view, 600.0)?))?;
+    editor.write_top_line("up", "draggedup")
+}
 
-    fn paste(&self) -> Result<String> {
-        self.act(|_| Ok(action::keypress(&["mod+a", "mod+c"])))?;
-        self.act(|_| Ok(action::keypress(&["right", "mod+v"])))?;
-        self.write_top_line("y", "allally")
-    }
+fn scroll(editor: &mut Editor) -> Result<String> {
+    let top_line = on_top_line(&editor.look()?, 600.0)?;
+    editor.act(|_| {
+        Ok(Action::Scroll(Scroll {
+            at: top_line.at.clone(),
+            scroll_x: 0.0,
+            scroll_y: 600.0,
+            modifiers: None,
+        }))
+    })?;
+    editor.act(|_| Ok(click(top_line.clone())))?;
+    let saved = editor.write("#", |saved| saved.contains('#'))?;
+    let line = saved.lines().position(|line| line.contains('#')).unwrap_or(0) + 1;
+    require(line > 5, format!("Line {line} is at the top.")).map(|()| format!("line {line} came to the top"))
+}
 
-    fn stale(&self) -> Result<String> {
-        let view = self.look()?;
-        trial::arrange(&trial::session("selftest bystander"), &self.note(), PLACE.translate(20.0, 20.0))?;
-        let refusal = self.agent.act(&view, action::type_text("stale")).err();
-        let refusal = refusal.filter(is_stale);
-        let refusal =
-            refusal.ok_or_else(|| Error::failed("Typing into a window that had moved was not refused."))?;
-        self.write("!", |saved| saved.contains('!') && !saved.contains("stale"))?;
-        Ok(format!("{}, and the editor got nothing", text::outcome(&refusal.error)))
-    }
+fn context_menu(editor: &mut Editor) -> Result<String> {
+    editor.press(&["mod+a"])?;
+    editor.act(|view| Ok(click(Pointing { button: Some(Button::Right), ..on_top_line(view, 18.0)? })))?;
+    wait_until("No menu with Cut is listed.", || Ok(editor.look()?.find(Role::MenuItem, "Cut").map(drop)))?;
+    editor.act(|view| {
+        view.find(Role::MenuItem, "Cut")
+            .map(action::click)
+            .ok_or_else(|| Error::failed("The menu has closed."))
+    })?;
+    // Typing would replace the selection too, so the cut itself must show first.
+    let is_empty =
+        || Ok(text_area(&editor.look()?)?.value.as_deref().is_none_or(str::is_empty).then_some(()));
+    wait_until("Cut left the text where it was.", is_empty)?;
+    editor.write("cut", |saved| saved == "cut").map(|_| "a right click and Cut emptied the note".into())
+}
 
-    fn ungranted(&self) -> Result<String> {
-        let stranger = Session::new("selftest stranger");
-        let is_hidden =
-            stranger.observe(self.note()).is_err_and(|failure| failure.error.code == Code::WindowNotFound);
-        require(is_hidden && stranger.list_windows()?.is_empty(), "A session without a grant saw a window.")?;
-        Ok("a session without one sees no window".into())
-    }
+fn menu(editor: &mut Editor) -> Result<String> {
+    editor.act(|_| Ok(action::select_menu(&["Edit", "Select All"])))?;
+    editor.write("all", |saved| saved == "all").map(|_| "Edit, Select All selected all".into())
+}
 
-    fn dialog(&self) -> Result<String> {
-        self.act(|_| Ok(action::keypress(&["mod+o"])))?;
-        let is_known = |id| self.windows.borrow().contains(&Selector::id(id));
-        let dialog =
-            trial::await_front(&self.agent, "No dialog came to the front.", |front| !is_known(front.id))?;
-        let title = patiently("The dialog lists no Cancel button that can be clicked.", || {
-            let view = self.keep(self.agent.observe(dialog.clone())?);
-            let clicked =
-                view.find(Role::Button, "Cancel").map(|button| self.agent.act(&view, action::click(button)));
-            Ok(clicked.and_then(Result::ok).map(|_| view.observation.window.title))
-        })?;
-        let is_gone = || {
-            Ok::<_, Error>(
-                self.agent
-                    .list_windows()?
-                    .iter()
-                    .all(|each| Selector::id(each.id) != dialog || !each.on_screen),
-            )
-        };
-        patiently("The dialog stays open.", || Ok(is_gone()?.then_some(())))?;
-        Ok(format!("{} was read and cancelled", text::quote(&title)))
-    }
+fn paste(editor: &mut Editor) -> Result<String> {
+    editor.press(&["mod+a", "mod+c"])?;
+    editor.press(&["right", "mod+v"])?;
+    editor.write_top_line("y", "allally")
+}
+
+fn stale(editor: &mut Editor) -> Result<String> {
+    let view = editor.look()?;
+    trial::arrange(&trial::session("selftest bystander"), &editor.note(), PLACE.translate(20.0, 20.0))?;
+    let refusal = editor.agent.act(&view, action::type_text("stale")).err();
+    let refusal = refusal.filter(is_stale);
+    let refusal =
+        refusal.ok_or_else(|| Error::failed("Typing into a window that had moved was not refused."))?;
+    editor.write("!", |saved| saved.contains('!') && !saved.contains("stale"))?;
+    Ok(format!("{}, and the editor got nothing", text::outcome(&refusal.error)))
+}
+
+fn ungranted(editor: &mut Editor) -> Result<String> {
+    let stranger = Session::new("selftest stranger");
+    let is_hidden =
+        stranger.observe(editor.note()).is_err_and(|failure| failure.error.code == Code::WindowNotFound);
+    require(is_hidden && stranger.list_windows()?.is_empty(), "A session without a grant saw a window.")?;
+    Ok("a session without one sees no window".into())
+}
+
+/// Presses a chord, and returns the dialog that it opens.
+fn open_with(editor: &Editor, chord: &str) -> Result<Selector> {
+    let earlier: Vec<_> = editor.agent.list_windows()?.iter().map(|window| window.id).collect();
+    editor.press(&[chord])?;
+    trial::await_front(&editor.agent, "No dialog came to the front.", |front| !earlier.contains(&front.id))
+}
+
+fn await_closing(editor: &Editor, dialog: &Selector) -> Result<()> {
+    wait_until("The dialog stays open.", || {
+        let windows = editor.agent.list_windows()?;
+        Ok(windows.iter().all(|each| Selector::id(each.id) != *dialog || !each.on_screen).then_some(()))
+    })
+}
+
+fn open_dialog(editor: &mut Editor) -> Result<String> {
+    let dialog = open_with(editor, "mod+o")?;
+    let look = || Ok(editor.keep(editor.agent.observe(dialog.clone())?));
+    let title = wait_until("The dialog lists no Cancel button.", || {
+        let view = look()?;
+        Ok(view.find(Role::Button, "Cancel").map(|_| view.observation.window.title.clone()))
+    })?;
+    trial::act(&editor.agent, look, |view| {
+        view.find(Role::Button, "Cancel").map(action::click).ok_or_else(|| Error::failed("Cancel has gone."))
+    })?;
+    await_closing(editor, &dialog)?;
+    Ok(format!("{} was read and cancelled", text::quote(&title)))
+}
+
+fn save_dialog(editor: &mut Editor) -> Result<String> {
+    const COPY: &str = "copy.txt";
+    bring_to_front(editor, &editor.note())?;
+    let dialog = open_with(editor, if ON_MAC { "mod+alt+shift+s" } else { "mod+shift+s" })?;
+    let look = || Ok(editor.keep(editor.agent.observe(dialog.clone())?));
+    wait_until("The dialog lists no Save button.", || Ok(look()?.find(Role::Button, "Save").map(drop)))?;
+    let steps = || [action::keypress(&["mod+a"]), action::type_text(COPY), action::keypress(&["enter"])];
+    trial::act(&editor.agent, look, |_| Ok(action::batch(steps())))?;
+    let copy = editor.out.join(COPY);
+    trial::await_text(&copy, |saved| !saved.is_empty())
+        .map_err(|_| Error::failed(format!("{COPY} was not saved.")))?;
+    await_closing(editor, &dialog)?;
+    editor.note_saved_as(copy);
+    Ok(format!("the note was saved as {COPY}"))
 }

@@ -25,11 +25,19 @@ pub struct Options {
     /// Start the service as nobody's child, and return.
     #[arg(long)]
     detach: bool,
+    /// Take the standard streams from the process that listens here. Deskhand.app is opened with this.
+    #[cfg(target_os = "macos")]
+    #[arg(long, hide = true, value_name = "SOCKET")]
+    adopt: Option<std::path::PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     if options.detach {
-        return start::detach().map(|()| ExitCode::SUCCESS).map_err(cannot_start);
+        return start::detach().map(|()| ExitCode::SUCCESS);
+    }
+    #[cfg(target_os = "macos")]
+    if let Some(socket) = &options.adopt {
+        deskhand_macos::adopt(socket)?;
     }
     let lock = start::take_lock().map_err(cannot_start)?;
     let paths = Paths::from_env()?;

@@ -2,9 +2,8 @@
 //! on which it says whether it is ready.
 
 use std::fs::File;
+use std::io;
 use std::os::fd::AsFd;
-use std::process::Command;
-use std::{env, io};
 
 use deskhand_client::{binary, wire};
 use deskhand_protocol::{Error, Result};
@@ -14,11 +13,23 @@ pub fn cannot_start(cause: io::Error) -> Error {
 }
 
 /// The service must hold nothing of its first client's: no terminal, folder or pipe that somebody waits on.
-pub fn detach() -> io::Result<()> {
-    rustix::process::setsid()?;
+pub fn detach() -> Result<()> {
+    rustix::process::setsid().map_err(|cause| cannot_start(cause.into()))?;
     close_fds::set_fds_cloexec(3, &[]);
-    let home = env::home_dir().filter(|home| home.is_dir());
-    Command::new(binary()).arg("service").current_dir(home.unwrap_or("/".into())).spawn().map(drop)
+    spawn()
+}
+
+#[cfg(not(target_os = "macos"))]
+fn spawn() -> Result<()> {
+    let home = std::env::home_dir().filter(|home| home.is_dir());
+    let mut service = std::process::Command::new(binary());
+    service.arg("service").current_dir(home.unwrap_or("/".into())).spawn().map(drop).map_err(cannot_start)
+}
+
+/// On a Mac the service runs from Deskhand.app where it can, so that the permissions are its own.
+#[cfg(target_os = "macos")]
+fn spawn() -> Result<()> {
+    deskhand_macos::start_service(binary(), &deskhand_client::Paths::from_env()?.runtime_dir)
 }
 
 /// Moves the lock to where the programs that the service starts do not inherit it.

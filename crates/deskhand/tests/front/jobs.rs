@@ -85,9 +85,12 @@ fn the_selftest_passes_and_saves_what_it_saw() {
     let output = user.deskhand(&["selftest", "--out", "report"]).output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{said}{}", String::from_utf8_lossy(&output.stderr));
-    assert_eq!(said.lines().filter(|line| line.starts_with("ok  ")).count(), 17, "{said}");
+    assert_eq!(said.lines().filter(|line| line.starts_with("ok  ")).count(), 20, "{said}");
     assert_eq!(fs::read_to_string(user.path("report/note.txt")).unwrap(), "allally!");
     assert!(fs::read_to_string(user.path("report/tree.json")).unwrap().contains("line 1"));
+    assert_eq!(fs::read_to_string(user.path("report/copy.txt")).unwrap(), "allally!");
+    assert_eq!(fs::read_to_string(user.path("report/report.txt")).unwrap(), said);
+    assert!(fs::read_to_string(user.path("report/debug.log")).unwrap().contains("computer"));
     assert!(Image::decode(&fs::read(user.path("report/capture.png")).unwrap()).count([255; 3]) > 10_000);
 }
 
@@ -107,6 +110,11 @@ fn the_selftest_names_the_check_that_fails() {
     assert!(
         !output.status.success() && said.contains("FAIL  launch") && !said.contains("Everything"),
         "{said}"
+    );
+    assert_eq!(
+        said.lines().filter(|line| line.starts_with("ok  ")).count(),
+        19,
+        "later rows are hidden: {said}"
     );
 }
 

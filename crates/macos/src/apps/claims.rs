@@ -43,7 +43,7 @@ pub fn is_sealed(path: &Path) -> bool {
 /// Whether an agent may have changed what a bundle says or runs. An app that updates itself stays signed.
 pub fn is_suspect(bundle: &Bundle, provenance: &Provenance, signatures: &Signatures) -> bool {
     let Some(path) = bundle.path.as_deref() else { return false };
-    if !provenance.has_suspects() || is_sealed(path) {
+    if is_sealed(path) {
         return false;
     }
     let programs = path.join("Contents/MacOS").read_dir().into_iter().flatten().flatten();

@@ -6,7 +6,7 @@ use deskhand_core::platform::{Handle, Node, Surface};
 use deskhand_protocol::{Page, Result, Role, State};
 
 use super::ask::{Ax, Fault, frame, optional};
-use super::names::{attribute as a, is_services, role};
+use super::names::{action, attribute as a, is_services, role};
 use super::roles;
 use crate::raw::{Request, Value};
 
@@ -75,8 +75,6 @@ pub struct Outline {
     container: Container,
     /// What to call it if nothing else names it.
     fallback_name: String,
-    /// What its developer calls it, which is better than no name for a control that shows no text.
-    identifier: String,
     length: usize,
     is_undisclosed: bool,
 }
@@ -128,19 +126,36 @@ pub fn outline(ax: &Ax<'_>, surface: &Surface, element: &Handle) -> Result<Outli
         (State::Checked, !matches!(mark.text(), "" | "-")),
     ];
     node.states = states.into_iter().filter_map(|(state, on)| on.then_some(state)).collect();
-    // AppKit numbers the views of a nib in this way, which tells nothing.
-    let identifier = if identifier.text().starts_with("_NS:") { "" } else { identifier.text() };
+    node.hint = hint(identifier.text(), dom_identifier.text(), &classes);
     Ok(Outline {
         ax_role: ax_role.to_owned(),
         in_web_page,
         label: label.element().cloned(),
         container,
         fallback_name: first_text([roles::implied_name(subrole), placeholder.text(), help.text()]),
-        identifier: first_text([identifier, dom_identifier.text()]),
         length: length.number().unwrap_or(0.0) as usize,
         is_undisclosed: disclosing.flag() == Some(false),
         node,
     })
+}
+
+/// What an element's developer calls it.
+fn hint(identifier: &str, dom_identifier: &str, classes: &Value) -> String {
+    if !dom_identifier.is_empty() {
+        return format!("#{dom_identifier}");
+    }
+    if let Some(class) = classes.list().first() {
+        return format!(".{}", class.text());
+    }
+    // AppKit numbers the views of a nib in this way, which tells nothing.
+    if identifier.starts_with("_NS:") { String::new() } else { identifier.to_owned() }
+}
+
+fn has_press_action(ax: &Ax<'_>, element: &Handle) -> Result<bool, Fault> {
+    match ax.ask(element, Request::Actions) {
+        Err(Fault::Unsupported) => Ok(false),
+        actions => Ok(actions?.list().iter().any(|name| name.text() == action::PRESS)),
+    }
 }
 
 /// Toolkits call layout containers and static text disabled when they merely take no input.
@@ -183,8 +198,8 @@ impl Outline {
         if self.node.name.is_empty() {
             self.node.name = std::mem::take(&mut self.fallback_name);
         }
-        if self.node.name.is_empty() && self.needs_name(&children) {
-            self.node.name = std::mem::take(&mut self.identifier);
+        if self.may_be_icon(&children) && has_press_action(ax, &self.node.handle)? {
+            (self.node.role, self.node.role_is_guessed) = (Role::Button, true);
         }
         if self.node.role == Role::Generic && !self.node.name.is_empty() {
             self.node.role = Role::Group;
@@ -217,13 +232,10 @@ impl Outline {
         [role::MENU_BUTTON, role::DISCLOSURE_TRIANGLE].contains(&self.ax_role.as_str())
     }
 
-    /// The core names a button, a link or a row after the text in it, so those need no other name.
-    fn needs_name(&self, children: &[Handle]) -> bool {
-        match self.node.role {
-            Role::Slider | Role::Combobox | Role::SpinButton => true,
-            Role::Cell | Role::TreeItem => false,
-            role => role.is_control() && children.is_empty(),
-        }
+    /// A page's icon with a click handler is a picture or an empty group, which differs only in its actions.
+    fn may_be_icon(&self, children: &[Handle]) -> bool {
+        let is_bare = matches!(self.node.role, Role::Generic | Role::Image) && self.node.name.is_empty();
+        self.in_web_page && is_bare && children.is_empty() && self.node.bounds.is_some()
     }
 
     fn read_label(&mut self, ax: &Ax<'_>) {
@@ -291,6 +303,14 @@ impl Outline {
             (Role::Cell, Value::Number(number)) => set_text(node, &number.to_string()),
             (Role::Cell | Role::Combobox | Role::Textbox, Value::Text(text)) => set_text(node, text),
             _ => {}
+        }
+        // While a select is closed, Chromium may list only its chosen option, as if there were no other.
+        if let [only] = &children[..]
+            && self.container == Container::OfOptions
+            && self.ax_role == role::POP_UP_BUTTON
+            && ax.get(only, a::ROLE)?.text() == role::MENU_ITEM
+        {
+            return Ok(Vec::new());
         }
         // A spreadsheet's cells hold their content themselves; those of other tables hold views.
         if let (Role::Cell, Value::Range(row, _), Value::Range(column, _)) = (node.role, row, column)

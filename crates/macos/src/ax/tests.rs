@@ -26,7 +26,7 @@ fn tree(fake: &Fake, scope: Scope) -> Tree {
 
 fn line(node: &Node) -> String {
     let value = node.value.as_ref().map(|value| format!("={value}"));
-    let words = [node.role.as_str(), &node.name, value.as_deref().unwrap_or_default()];
+    let words = [node.role.as_str(), &node.name, &node.hint, value.as_deref().unwrap_or_default()];
     words
         .into_iter()
         .chain(node.states.iter().map(|state| state.as_str()))
@@ -455,6 +455,9 @@ fn dates_checkable_entries_files_and_closed_things_keep_their_meaning() {
         "Folder",
         [(a::SUBROLE, text("AXOutlineRow")), (a::DISCLOSING, Value::Bool(false))],
     );
+    let icon = in_page(&fake, &window, "AXGroup", "", Value::Missing);
+    fake.put(&icon, a::DOM_IDENTIFIER, text("trash"));
+    fake.put(&icon, ACTIONS, Value::List(vec![text(action::PRESS)]));
     let expected = [
         "textbox Due =2030-04-05",
         "spinbutton Day =5",
@@ -464,6 +467,7 @@ fn dates_checkable_entries_files_and_closed_things_keep_their_meaning() {
         "textbox =",
         "button More collapsed",
         "treeitem Folder collapsed",
+        "button #trash",
     ];
     assert_eq!(consistent_lines(&fake), expected);
     let refusal = applied(&fake, &date, NodeOp::SetText("2031-01-01".into())).unwrap_err();

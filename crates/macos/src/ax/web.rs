@@ -27,6 +27,11 @@ enum Engine {
 pub struct WebApps(Mutex<HashMap<Process, Engine>>);
 
 impl WebApps {
+    /// Whether reading the app's tree would put it into its mode for screen readers.
+    pub fn builds_on_request(&self, system: &dyn System, surface: &Surface) -> bool {
+        !matches!(self.engine(system, surface), Engine::None)
+    }
+
     /// Asks a web app for its pages' trees, the first time. Returns until when they may be missing.
     pub fn request_tree(&self, ax: &Ax<'_>, surface: &Surface) -> Option<Instant> {
         match self.engine(ax.system, surface) {

@@ -1,23 +1,28 @@
 //! A synthetic Mac. It gives raw values of the documented shapes and counts what it is asked. It shows
 //! what the logic makes of such values, and nothing of how a real Mac behaves.
 
+mod habits;
+mod paint;
 mod system;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{Display, Handle, Scene, Surface, SurfaceKind};
 use deskhand_protocol::{Point, Rect};
 use parking_lot::{Mutex, MutexGuard};
 
+pub use self::habits::PANEL_SERVICE;
+pub use self::paint::TITLE_BAR;
 use crate::ax::Ax;
 use crate::ax::names::{attribute as a, role};
 use crate::raw::{
-    Access, Bundle, Failure, IncomingHandler, Layouts, Outgoing, PasteAccess, PasteboardItem, Reach, Value,
+    Access, Bundle, Failure, IncomingHandler, Layouts, Outgoing, PasteAccess, PasteboardItem, Reach, Request,
+    Value,
 };
 use crate::scene::SceneReader;
 use crate::window_list::WindowRecord;
@@ -25,6 +30,15 @@ use crate::window_list::WindowRecord;
 /// Beyond any real pid, so that none is this process's own.
 pub const EDITOR: u32 = 5_000_001;
 pub const WINDOW_SERVER: u32 = 5_000_002;
+
+const MENU_BAR_WINDOW: u32 = 2;
+
+/// How the apps react. Without one, nothing does. Each method is called after the event or request is done.
+pub trait Behaviour: Send + Sync {
+    fn posted(&self, event: &Outgoing);
+    fn asked(&self, element: &Handle, request: &Request<'_>);
+    fn activated(&self, pid: u32);
+}
 
 /// A pid and a number. The app is number 0.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -50,6 +64,14 @@ pub struct State {
     pub hit: Option<u32>,
     /// What accessibility finds, at any point within each rectangle.
     pub found: Vec<(Rect, Handle)>,
+    /// The windows that are drawn from their elements, on this colour. Any other is a test pattern.
+    pub colours: HashMap<u32, [u8; 3]>,
+    pub click_through: Vec<u32>,
+    pub pointer: Point,
+    pub behaviour: Option<Weak<dyn Behaviour>>,
+    delayed: Vec<habits::Delayed>,
+    created: Instant,
+    element_count: usize,
     pub layouts: Layouts,
     pub input_method: bool,
     pub hot_keys: Value,
@@ -86,6 +108,13 @@ impl Default for State {
             hung: Vec::new(),
             hit: None,
             found: Vec::new(),
+            colours: HashMap::new(),
+            click_through: Vec::new(),
+            pointer: Point::new(5, 5),
+            behaviour: None,
+            delayed: Vec::new(),
+            created: Instant::now(),
+            element_count: 0,
             layouts: Layouts::default(),
             input_method: false,
             hot_keys: Value::Missing,
@@ -111,6 +140,8 @@ impl Default for State {
 pub const WINDOW_ID: &str = "id";
 pub const ACTIONS: &str = "actions";
 pub const ACTION_ERROR: &str = "error";
+/// A key that makes an element's picture change all the time.
+pub const ANIMATED: &str = "animated";
 
 pub fn budget() -> Budget {
     Budget::of(Duration::from_secs(60))
@@ -144,25 +175,41 @@ pub fn rect([x, y, width, height]: [i32; 4]) -> Rect {
 }
 
 impl Fake {
-    /// An editor in front, with window 10 and a menu bar of Apple, Editor and File.
-    pub fn editor() -> Self {
+    /// A desktop with a menu bar and no apps.
+    pub fn desktop() -> Self {
         let fake = Self::default();
         fake.process(
             WINDOW_SERVER,
             "/System/Library/PrivateFrameworks/SkyLight.framework/Resources/WindowServer",
         );
+        fake.window(MENU_BAR_WINDOW, WINDOW_SERVER, 24, "Menubar", [0, 0, 1440, 24]);
+        fake
+    }
+
+    /// An editor in front, with window 10 and a menu bar of Apple, Editor and File.
+    pub fn editor() -> Self {
+        let fake = Self::desktop();
         fake.launch_app(EDITOR, "Editor");
         let window = fake.app_window(10, EDITOR, "Untitled", [100, 100, 600, 400]);
-        fake.window(2, WINDOW_SERVER, 24, "Menubar", [0, 0, 1440, 24]);
-        let bar = fake.child(&fake.app(EDITOR), role::MENU_BAR, "", [0, 0, 1440, 24]);
-        for (title, frame) in
-            [("Apple", [10, 0, 30, 24]), ("Editor", [40, 0, 70, 24]), ("File", [110, 0, 50, 24])]
-        {
-            fake.child(&bar, role::MENU_BAR_ITEM, title, frame);
-        }
-        fake.put(&fake.app(EDITOR), a::MENU_BAR, Value::Element(bar));
+        fake.install_menu_bar(EDITOR);
         fake.focus(EDITOR, Some(window));
         fake
+    }
+
+    /// Gives an app its menu bar, unless it has one.
+    pub fn install_menu_bar(&self, pid: u32) {
+        let app = self.app(pid);
+        if self.value(&app, a::MENU_BAR) != Value::Missing {
+            return;
+        }
+        let name = self.state().running.get(&pid).and_then(|bundle| bundle.name.clone()).unwrap_or_default();
+        let bar = self.child(&app, role::MENU_BAR, "", [0, 0, 1440, 24]);
+        for (title, frame) in
+            [("Apple", [10, 0, 30, 24]), (&name, [40, 0, 70, 24]), ("File", [110, 0, 50, 24])]
+        {
+            self.child(&bar, role::MENU_BAR_ITEM, title, frame);
+        }
+        self.put(&app, a::MENU_BAR, Value::Element(bar));
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -231,7 +278,12 @@ impl Fake {
     }
 
     pub fn child(&self, parent: &Handle, role: &str, title: &str, [x, y, width, height]: [i32; 4]) -> Handle {
-        let element = Handle::new(Id(parent.get::<Id>().unwrap().0, self.state().elements.len() + 1));
+        let number = {
+            let mut state = self.state();
+            state.element_count += 1;
+            state.element_count
+        };
+        let element = Handle::new(Id(parent.get::<Id>().unwrap().0, number));
         self.put(&element, a::ROLE, text(role));
         self.put(&element, a::TITLE, text(title));
         self.put(&element, a::POSITION, Value::Point(Point::new(x, y)));
@@ -254,7 +306,25 @@ impl Fake {
     }
 
     pub fn value(&self, element: &Handle, name: &str) -> Value {
-        self.state().elements[element].get(name).cloned().unwrap_or_default()
+        self.state().elements.get(element).and_then(|values| values.get(name)).cloned().unwrap_or_default()
+    }
+
+    /// Destroys an element, and takes it out of every list.
+    pub fn remove(&self, element: &Handle) {
+        self.destroy(element);
+        for value in self.state().elements.values_mut().flat_map(HashMap::values_mut) {
+            if let Value::List(items) = value {
+                items.retain(|item| item.element() != Some(element));
+            }
+        }
+    }
+
+    /// Puts a window in front of the others of its layer.
+    pub fn raise(&self, id: u32) {
+        let windows = &mut self.state().windows;
+        let window = windows.remove(windows.iter().position(|window| window.id == id).unwrap());
+        let place = windows.iter().position(|other| other.layer <= window.layer).unwrap_or(windows.len());
+        windows.insert(place, window);
     }
 
     pub fn destroy(&self, element: &Handle) {
@@ -280,9 +350,13 @@ impl Fake {
     }
 
     pub fn root(&self, id: u32) -> Handle {
+        self.find_root(id).unwrap()
+    }
+
+    fn find_root(&self, id: u32) -> Option<Handle> {
         let is_it =
             |values: &HashMap<String, Value>| values.get(WINDOW_ID) == Some(&Value::Number(id.into()));
-        self.state().elements.iter().find(|(_, values)| is_it(values)).unwrap().0.clone()
+        self.state().elements.iter().find(|(_, values)| is_it(values)).map(|(root, _)| root.clone())
     }
 
     pub fn calls(&self, name: &str) -> usize {

@@ -9,7 +9,7 @@ use deskhand_core::platform::{Display, Handle};
 use deskhand_protocol::{Point, Rect, Size};
 use parking_lot::MutexGuard;
 
-use super::{ACTION_ERROR, ACTIONS, Fake, Id, State, WINDOW_ID, dictionary, text};
+use super::{ACTION_ERROR, ACTIONS, Behaviour, Fake, Id, State, WINDOW_ID, dictionary, text};
 use crate::ax::names::attribute;
 use crate::input::kind;
 use crate::raw::*;
@@ -20,6 +20,10 @@ const CANNOT_COMPLETE: AxCode = -25204;
 const UNSUPPORTED: AxCode = -25205;
 
 impl Fake {
+    fn behaviour(&self) -> Option<Arc<dyn Behaviour>> {
+        self.state().behaviour.as_ref()?.upgrade()
+    }
+
     /// Shows an event to the tap. Hardware has no tag.
     pub fn tap(&self, event: &Outgoing, tag: i64) {
         let code = if let Detail::Key { code, .. } = event.detail { code } else { 0 };
@@ -30,6 +34,7 @@ impl Fake {
     }
 
     fn call(&self, name: &'static str) -> MutexGuard<'_, State> {
+        self.run_delayed();
         let mut state = self.state();
         *state.calls.entry(name).or_default() += 1;
         state
@@ -72,8 +77,11 @@ impl Workspace for Fake {
         drop(self.call("launch"));
         Ok(())
     }
-    fn activate(&self, _: u32, from: Option<u32>) {
+    fn activate(&self, pid: u32, from: Option<u32>) {
         self.state().changes.push(format!("activate {from:?}"));
+        if let Some(apps) = self.behaviour() {
+            apps.activated(pid);
+        }
     }
 }
 
@@ -96,7 +104,9 @@ impl Screen for Fake {
         self.state().displays.clone()
     }
     fn work_areas(&self) -> Vec<Rect> {
-        vec![Rect::new(0, 24, 1440, 876)]
+        let work_area =
+            |display: &Display| Rect { y: 24.0, height: display.bounds.height - 24.0, ..display.bounds };
+        self.state().displays.iter().take(1).map(work_area).collect()
     }
     fn windows(&self, set: WindowSet) -> Value {
         let on_screen_only = set == WindowSet::OnScreen;
@@ -107,7 +117,8 @@ impl Screen for Fake {
     }
     fn window_at(&self, point: Point) -> Option<u32> {
         let state = self.state();
-        let top = state.windows.iter().find(|window| window.on_screen && window.bounds.contains(point));
+        let mut solid = state.windows.iter().filter(|window| !state.click_through.contains(&window.id));
+        let top = solid.find(|window| window.on_screen && window.bounds.contains(point));
         state.hit.or(top.map(|window| window.id))
     }
     fn shareable(&self, _: WindowSet, _: Duration) -> Result<Vec<Shareable>, Failure> {
@@ -118,10 +129,25 @@ impl Screen for Fake {
         };
         Ok(self.call("shareable").windows.iter().map(offer).collect())
     }
-    fn screenshot(&self, _: &Handle, size: Size, _: Duration) -> Result<Picture, Failure> {
-        let row: Vec<_> = (0..size.width).flat_map(|column| [column as u8, 0, 0, 255]).collect();
-        let picture = Picture { source: size, pixels: row.repeat(size.height as usize) };
-        self.call("screenshot").capture_failure.clone().map_or(Ok(picture), Err)
+    fn screenshot(&self, window: &Handle, size: Size, _: Duration) -> Result<Picture, Failure> {
+        let (id, state) = (window.get::<u32>().unwrap(), self.call("screenshot"));
+        if let Some(failure) = &state.capture_failure {
+            return Err(failure.clone());
+        }
+        let (window, colour) =
+            (state.windows.iter().find(|window| window.id == *id).cloned(), state.colours.get(id).copied());
+        drop(state);
+        match (window, colour) {
+            (None, _) => Err(Failure::Error(-3811, "The window is gone.".into())),
+            (Some(window), Some(colour)) => {
+                let source = Size { width: window.bounds.width as u32, height: window.bounds.height as u32 };
+                Ok(Picture { source, pixels: self.paint(&window, colour) })
+            }
+            (Some(_), None) => {
+                let row: Vec<_> = (0..size.width).flat_map(|column| [column as u8, 0, 0, 255]).collect();
+                Ok(Picture { source: size, pixels: row.repeat(size.height as usize) })
+            }
+        }
     }
     fn decode_png(&self, png: &[u8], size: Size) -> Option<Picture> {
         Some(Picture { source: size, pixels: png.into() })
@@ -134,17 +160,8 @@ impl Observer for Arc<AtomicU64> {
     }
 }
 
-impl Accessibility for Fake {
-    fn application(&self, pid: u32) -> Handle {
-        self.app(pid)
-    }
-    fn system_wide(&self) -> Handle {
-        self.app(0)
-    }
-    fn pid_of(&self, element: &Handle) -> Option<u32> {
-        element.get::<Id>().map(|id| id.0)
-    }
-    fn ask(&self, element: &Handle, request: Request<'_>, timeout: Duration) -> Result<Value, AxCode> {
+impl Fake {
+    fn answer(&self, element: &Handle, request: Request<'_>, timeout: Duration) -> Result<Value, AxCode> {
         let Id(pid, number) = *element.get().unwrap();
         let mut guard = self.call("ask");
         let state = &mut *guard;
@@ -199,6 +216,25 @@ impl Accessibility for Fake {
             Request::WindowId => Ok(value(WINDOW_ID)),
         }
     }
+}
+
+impl Accessibility for Fake {
+    fn application(&self, pid: u32) -> Handle {
+        self.app(pid)
+    }
+    fn system_wide(&self) -> Handle {
+        self.app(0)
+    }
+    fn pid_of(&self, element: &Handle) -> Option<u32> {
+        element.get::<Id>().map(|id| id.0)
+    }
+    fn ask(&self, element: &Handle, request: Request<'_>, timeout: Duration) -> Result<Value, AxCode> {
+        let answer = self.answer(element, request.clone(), timeout)?;
+        if let (Request::Set(..) | Request::Perform(_), Some(apps)) = (&request, self.behaviour()) {
+            apps.asked(element, &request);
+        }
+        Ok(answer)
+    }
     fn observe(&self, _: u32, _: &[&str], _: Duration) -> Result<Box<dyn Observer>, AxCode> {
         drop(self.call("observe"));
         Ok(Box::new(self.1.clone()))
@@ -207,11 +243,17 @@ impl Accessibility for Fake {
 
 impl Input for Fake {
     fn pointer(&self) -> Option<Point> {
-        Some(Point::new(5, 5))
+        Some(self.state().pointer)
     }
     fn post(&self, events: &[Outgoing], tag: i64) -> bool {
         for event in events {
             self.state().posted.push(event.clone());
+            if let Detail::Mouse { at, .. } = event.detail {
+                self.state().pointer = at;
+            }
+            if let Some(apps) = self.behaviour() {
+                apps.posted(event);
+            }
             self.tap(event, tag);
         }
         true

@@ -29,19 +29,9 @@ use crate::tool;
 
 /// Set to `0`, it keeps the service out of Deskhand.app.
 const SWITCH: &str = "DESKHAND_APP";
-/// What Finder would give an app, and where Deskhand's own files are.
-const KEPT_VARIABLES: [&str; 10] = [
-    "HOME",
-    "LANG",
-    "LOGNAME",
-    "RUST_BACKTRACE",
-    "SHELL",
-    "TMPDIR",
-    "USER",
-    "XDG_CONFIG_HOME",
-    "XDG_STATE_HOME",
-    "__CF_USER_TEXT_ENCODING",
-];
+/// What Finder would give an app.
+const KEPT_VARIABLES: [&str; 8] =
+    ["HOME", "LANG", "LOGNAME", "RUST_BACKTRACE", "SHELL", "TMPDIR", "USER", "__CF_USER_TEXT_ENCODING"];
 
 /// Starts the service.
 pub struct Starter {
@@ -118,7 +108,8 @@ impl Starter {
     /// Apps inherit the environment of the process that asks Launch Services for them. A host's may hold an API
     /// key, or `ELECTRON_RUN_AS_NODE`, under which an Electron app starts as Node.
     fn service_environment(&self) -> Vec<(OsString, OsString)> {
-        let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("DESKHAND_");
+        let is_deskhand_s = |name: &str| name.starts_with("DESKHAND_") || name.starts_with("XDG_");
+        let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || is_deskhand_s(name);
         let kept = self.environment.iter().filter(|(name, _)| name.to_str().is_some_and(is_kept));
         kept.cloned().chain([("PATH".into(), "/usr/bin:/bin:/usr/sbin:/sbin".into())]).collect()
     }

@@ -11,15 +11,13 @@ use super::*;
 use crate::ax::Ax;
 use crate::ax::names::attribute as a;
 use crate::ax::names::role;
-use crate::fake::{EDITOR, Fake, WINDOW_ID, budget, rect, text};
+use crate::fake::{EDITOR, Fake, PANEL_SERVICE, WINDOW_ID, budget, rect, text};
 use crate::raw::Value;
 use crate::timing::deadline;
 
 const OTHER: u32 = 5_000_010;
 const DOCK: u32 = 5_000_011;
 const PANEL: u32 = 5_000_012;
-const PANEL_PATH: &str = "/System/Library/Frameworks/AppKit.framework/Versions/C/XPCServices/\
-    com.apple.appkit.xpc.openAndSavePanelService.xpc/Contents/MacOS/com.apple.appkit.xpc.openAndSavePanelService";
 const SCREEN: [i32; 4] = [0, 0, 1440, 900];
 
 fn shape(scene: &Scene, id: u32) -> Option<(SurfaceKind, Option<WindowId>)> {
@@ -154,7 +152,7 @@ fn the_apple_menu_and_services_are_not_the_app_s_and_take_its_focus() {
 fn a_file_panel_is_its_app_s_unless_it_only_has_the_name() {
     let fake = Fake::editor();
     let frame = [150, 120, 500, 300];
-    fake.process(PANEL, PANEL_PATH);
+    fake.process(PANEL, PANEL_SERVICE);
     attach(&fake, 20, 0, &fake.root(10), role::SHEET, frame);
     fake.window(40, PANEL, 0, "Save", frame);
     fake.window(41, PANEL, 0, "Go to Folder", [200, 140, 400, 100]);
@@ -166,7 +164,7 @@ fn a_file_panel_is_its_app_s_unless_it_only_has_the_name() {
     assert_eq!(shape(&scene, 41), Some((SurfaceKind::Window, Some(20))));
     assert_eq!(scene.surface(41).unwrap().program.app.name, "Editor");
 
-    fake.process(PANEL, &PANEL_PATH.replace("/System/", "/System/Volumes/Data/Users/a/"));
+    fake.process(PANEL, &PANEL_SERVICE.replace("/System/", "/System/Volumes/Data/Users/a/"));
     let scene = fake.scene();
     assert_eq!((scene.surface(41).unwrap().program.app.pid, scene.focused), (Some(PANEL), None));
 }
@@ -348,7 +346,7 @@ fn a_browser_s_picker_for_sharing_the_screen_is_known_by_its_class_or_else_its_s
 fn a_click_reaches_a_panel_whose_inner_window_is_a_little_smaller_or_not_listed() {
     let (fake, budget, mut reader) = (Fake::editor(), budget(), SceneReader::default());
     let ax = Ax::new(&fake, &budget);
-    fake.process(PANEL, PANEL_PATH);
+    fake.process(PANEL, PANEL_SERVICE);
     fake.state().responsible.insert(PANEL, EDITOR);
     let sheet = fake.sheet(20, 10, [150, 120, 500, 300]);
     fake.put(&sheet, a::IDENTIFIER, text("save-panel"));
@@ -371,7 +369,7 @@ fn a_click_reaches_a_panel_whose_inner_window_is_a_little_smaller_or_not_listed(
 #[test]
 fn an_app_is_in_front_while_its_panel_service_is() {
     let fake = Fake::editor();
-    fake.process(PANEL, PANEL_PATH);
+    fake.process(PANEL, PANEL_SERVICE);
     fake.sheet(20, 10, [150, 120, 500, 300]);
     fake.window(40, PANEL, 0, "Open", [150, 120, 500, 300]);
     fake.focus(PANEL, None);

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 use objc2::MainThreadMarker;
 use objc2_core_foundation::{CFArray, CFData, CFRetained, CFString, CFType};
 
-use super::events::report;
+use super::incoming::report;
 use super::value;
 use crate::raw::{Incoming, Keycap, Layouts, Value};
 

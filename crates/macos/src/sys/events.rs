@@ -16,11 +16,10 @@ use objc2_core_graphics::{
 };
 use parking_lot::Mutex;
 
-use super::{Native, carbon, on_main};
+use super::{Native, carbon, incoming, on_main};
 use crate::raw::{Detail, Incoming, IncomingHandler, Input, Layouts, Outgoing, Value};
 use crate::timing::deadline;
 
-static HANDLER: Mutex<Option<IncomingHandler>> = Mutex::new(None);
 static TAP_LOOP: Mutex<Option<TapLoop>> = Mutex::new(None);
 
 thread_local! {
@@ -74,7 +73,7 @@ impl Input for Native {
     }
 
     fn set_incoming_handler(&self, handler: IncomingHandler) {
-        *HANDLER.lock() = Some(handler);
+        incoming::set_handler(handler);
     }
 
     fn register_hot_key(&self, code: u16, modifiers: u32) -> Option<i32> {
@@ -187,13 +186,6 @@ fn build(source: &CGEventSource, record: &Outgoing, tag: i64) -> Option<CFRetain
     Some(event)
 }
 
-pub fn report(heard: Incoming) {
-    let handler = HANDLER.lock().clone();
-    if let Some(handler) = handler {
-        handler(heard);
-    }
-}
-
 /// The tap only listens, and at the session's level, so it can delay or break nobody's input.
 fn run_tap(mask: u64, started: mpsc::Sender<TapLoop>) -> Option<()> {
     // SAFETY: The callback has the declared signature, and uses no user data.
@@ -230,7 +222,7 @@ unsafe extern "C-unwind" fn tapped(
         // SAFETY: The event lives through the callback.
         let seen = Some(unsafe { event.as_ref() });
         let field = |field| CGEvent::integer_value_field(seen, field);
-        report(Incoming::Event {
+        incoming::report(Incoming::Event {
             kind: kind.0,
             code: field(CGEventField::KeyboardEventKeycode) as u16,
             flags: CGEvent::flags(seen).0,

@@ -4,6 +4,7 @@
 mod accessibility;
 mod carbon;
 mod events;
+mod incoming;
 mod pasteboard;
 mod screen;
 mod value;

@@ -1,6 +1,15 @@
 //! The real core on the synthetic Mac: that the two fit, and what a call costs in native calls.
 
+mod apps;
+mod desktop;
+mod habits;
+
+mod conformance {
+    deskhand_conformance::conformance_tests!(super::desktop::FakeMac::start());
+}
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use deskhand_core::{Agent, Engine};
 use deskhand_protocol::Cancel;
@@ -13,7 +22,7 @@ use crate::Mac;
 use crate::ax::names::{action, attribute, role};
 use crate::fake::{ACTIONS, EDITOR, Fake, budget, rect, text};
 use crate::input::kind;
-use crate::raw::{Bundle, Detail, Incoming, Keycap, Value};
+use crate::raw::{Bundle, Detail, Incoming, Keycap, Pasteboard, Value};
 
 const VAULT: u32 = 5_000_010;
 
@@ -28,7 +37,8 @@ impl Rig {
     pub fn desktop() -> Arc<Fake> {
         let fake = Arc::new(Fake::editor());
         fake.state().displays[0].scale = 1.0;
-        fake.state().layouts.current = vec![Keycap { code: 9, modifiers: 0, character: 'v' }];
+        fake.state().layouts.current =
+            [(9, 'v'), (1, 's')].map(|(code, character)| Keycap { code, modifiers: 0, character }).into();
         fake.child(&fake.root(10), "AXButton", "Save", [120, 120, 80, 20]);
         fake
     }
@@ -82,8 +92,8 @@ fn a_click_and_its_receipt_stay_within_their_native_calls() {
     assert_eq!(names.collect::<Vec<_>>(), ["Untitled", "Save", "Editor", "File"]);
     assert_eq!(seen.capture_geometry.global_point_rect, seen.window.bounds);
     let calls = rig.fake.state().calls.clone();
-    // One capture for the check of what is under the point; the window and the menu bar for the receipt.
-    assert_eq!((calls["screenshot"], calls.get("shareable")), (3, None));
+    // One capture for the check of what is under the point, and one for the receipt, whose image has no menu bar.
+    assert_eq!((calls["screenshot"], calls.get("shareable")), (2, None));
     assert!(calls["windows"] <= 30 && calls["ask"] <= 70, "{calls:?}");
 }
 
@@ -123,12 +133,25 @@ fn nothing_is_posted_when_the_desktop_has_changed() {
     assert_eq!(refusal(&|fake| fake.state().session = Value::Missing, click()).0, Code::Disabled);
     assert_eq!(refusal(&|fake| fake.state().access.post_events = false, click()).0, Code::PermissionRequired);
     assert_eq!(refusal(&|_| (), keys("cmd+tab")).0, Code::UnsupportedKey);
-    assert_eq!(refusal(&|fake| fake.copy("secret"), keys("mod+v")).0, Code::AppBlocked);
     let stop = |fake: &Fake| {
         let handler = fake.state().handler.clone();
         handler.unwrap()(Incoming::HotKey);
     };
     assert_eq!(refusal(&stop, click()).0, Code::Suspended);
+}
+
+#[test]
+fn what_another_app_copied_is_off_the_pasteboard_before_a_paste_is_posted() {
+    let rig = Rig::new();
+    let note_pasteboard = |fake: &Fake| {
+        let items = fake.state().pasteboard.len();
+        fake.state().calls.insert("items at the key, plus one", items + 1);
+    };
+    rig.fake.after_next_key(Duration::ZERO, note_pasteboard);
+    rig.act(|fake| fake.copy("secret"), json!({ "action": "keypress", "keys": ["mod+v"] }));
+    assert_eq!(rig.fake.calls("items at the key, plus one"), 1);
+    let is_back = || Ok(rig.fake.pasteboard_text(Duration::ZERO).unwrap());
+    assert_eq!(budget().poll(is_back), Ok("secret".into()));
 }
 
 /// Waits for the core to do something, and then plays the app's part.

@@ -1,0 +1,97 @@
+//! Things that Macs do, for tests to set up: a hidden menu bar, a late sheet, a file panel of two windows and a
+//! page whose tree is slow to come.
+
+use std::time::{Duration, Instant};
+
+use deskhand_core::platform::Handle;
+
+use super::{Fake, Id, MENU_BAR_WINDOW, text};
+use crate::ax::names::attribute as a;
+use crate::input::kind;
+use crate::raw::Value;
+
+pub const PANEL_SERVICE: &str = "/System/Library/Frameworks/AppKit.framework/Versions/C/XPCServices/\
+    com.apple.appkit.xpc.openAndSavePanelService.xpc/Contents/MacOS/com.apple.appkit.xpc.openAndSavePanelService";
+
+/// Something that happens a while after its cause. It needs no thread: it is done by the first call after that.
+pub struct Delayed {
+    cause: Box<dyn Fn(&Fake) -> bool + Send>,
+    delay: Duration,
+    due: Option<Instant>,
+    effect: Box<dyn FnOnce(&Fake) + Send>,
+}
+
+impl Fake {
+    fn delay(
+        &self,
+        cause: impl Fn(&Fake) -> bool + Send + 'static,
+        delay: Duration,
+        effect: impl FnOnce(&Fake) + Send + 'static,
+    ) {
+        self.state().delayed.push(Delayed {
+            cause: Box::new(cause),
+            delay,
+            due: None,
+            effect: Box::new(effect),
+        });
+    }
+
+    pub(super) fn run_delayed(&self) {
+        let all = std::mem::take(&mut self.state().delayed);
+        for mut each in all {
+            if each.due.is_none() && (each.cause)(self) {
+                each.due = Some(Instant::now() + each.delay);
+            }
+            if each.due.is_some_and(|due| due <= Instant::now()) {
+                (each.effect)(self);
+            } else {
+                self.state().delayed.push(each);
+            }
+        }
+    }
+
+    /// The app reacts to the next key this much later, with no sign of work meanwhile.
+    pub fn after_next_key(&self, delay: Duration, effect: impl FnOnce(&Fake) + Send + 'static) {
+        self.delay(
+            |fake| fake.state().posted.iter().any(|event| event.kind == kind::KEY_DOWN),
+            delay,
+            effect,
+        );
+    }
+
+    /// As in full screen, the bar is off the screen and its titles have no place.
+    pub fn hide_menu_bar(&self) {
+        self.edit_window(MENU_BAR_WINDOW, |window| window.on_screen = false);
+        for title in self.menus().1 {
+            self.put(&title, a::SIZE, Value::Size(0.0, 0.0));
+        }
+    }
+
+    /// A Save panel: the app's sheet, and over it the service's window, which is a little smaller.
+    pub fn file_panel(&self, id: u32, on: u32, [x, y, width, height]: [i32; 4]) -> Handle {
+        let sheet = self.sheet(id, on, [x, y, width, height]);
+        let host = sheet.get::<Id>().unwrap().0;
+        let service = host + 500;
+        self.put(&sheet, a::IDENTIFIER, text("save-panel"));
+        self.process(service, PANEL_SERVICE);
+        self.state().responsible.insert(service, host);
+        self.window(id + 500, service, 0, "Save", [x + 4, y + 4, width - 8, height - 8]);
+        self.put(&self.app(0), a::FOCUSED_APPLICATION, Value::Element(self.app(service)));
+        sheet
+    }
+
+    /// As in Chrome, a page with one link appears in a window's tree two seconds after it was asked for.
+    pub fn slow_page(&self, window: u32, link: &'static str) {
+        let root = self.root(window);
+        let app = self.app(root.get::<Id>().unwrap().0);
+        let build = move |fake: &Fake| {
+            let page = fake.child(&root, "AXWebArea", "Page", [100, 200, 600, 300]);
+            fake.child(&page, "AXLink", link, [120, 220, 80, 20]);
+        };
+        self.delay(
+            move |fake| fake.value(&app, a::MANUAL_ACCESSIBILITY).is_true(),
+            Duration::from_secs(2),
+            build,
+        );
+    }
+}

@@ -1,0 +1,166 @@
+//! What Macs do and X11 desktops do not, under the real core.
+
+use std::time::Duration;
+
+use deskhand_conformance::stage::{bank, click, notes};
+use deskhand_conformance::{Agent, Change, Desktop, Witness};
+use deskhand_protocol::Delivery;
+use serde_json::json;
+
+use super::Rig;
+use super::desktop::FakeMac;
+use crate::ax::names::{action, attribute as a, role};
+use crate::fake::{ACTIONS, EDITOR, text};
+use crate::input::kind;
+use crate::raw::Value;
+
+#[test]
+fn a_window_that_was_seen_inactive_behind_the_host_is_the_same_once_it_is_active() {
+    let desktop = FakeMac::start();
+    let app = desktop.witness(notes().widget("check", "Urgent"));
+    let agent = desktop.connect(&["Notes"], true);
+    let seen = agent.observe("Notes");
+    agent.act(&seen, click(&seen, app.center("Urgent"))).ok();
+    let active = agent.observe("Notes").png();
+    let host = desktop.witness(bank());
+    for target in ["Archive", "Name", "Urgent"] {
+        host.change(Change::Focus);
+        let seen = agent.observe("Notes");
+        assert_ne!(seen.png(), active, "an inactive window is drawn otherwise");
+        agent.act(&seen, click(&seen, app.center(target))).ok();
+    }
+    assert_eq!((app.all("button_down").len(), app.clicked()), (4, vec!["Archive".into()]));
+    host.assert_untouched();
+}
+
+#[test]
+fn a_window_whose_content_changed_behind_the_host_is_refused() {
+    for change in [Change::Fill("Name", "Ada"), Change::Relabel("Total", "900.00")] {
+        let desktop = FakeMac::start();
+        let (app, agent) =
+            (desktop.witness(notes().widget("label", "Total")), desktop.connect(&["Notes"], true));
+        let _host = desktop.witness(bank());
+        let seen = agent.observe("Notes");
+        app.change(change);
+        agent.act(&seen, click(&seen, app.center("Archive"))).refused("TARGET_STALE");
+        app.assert_untouched();
+    }
+}
+
+#[test]
+fn a_command_is_chosen_from_the_menu_bar_of_an_app_that_was_seen_behind_the_host() {
+    let desktop = FakeMac::start();
+    let (app, agent, fake) = (desktop.witness(notes()), desktop.connect(&["Notes"], true), desktop.fake());
+    let bar = fake.value(&fake.app(app.pid()), a::MENU_BAR);
+    let file = fake.value(bar.element().unwrap(), a::CHILDREN).elements()[2].clone();
+    let item = fake.child(&fake.child(&file, role::MENU, "", [0; 4]), role::MENU_ITEM, "Print…", [0; 4]);
+    fake.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
+    let _host = desktop.witness(bank());
+    agent.act(&agent.observe("Notes"), json!({ "action": "select_menu", "path": ["File", "Print"] })).ok();
+    assert_eq!(fake.changes().last().unwrap(), action::PRESS);
+}
+
+#[test]
+fn doctor_names_who_holds_the_permissions_and_leaves_an_ungranted_electron_app_alone() {
+    let (desktop, folder) = (FakeMac::start(), tempfile::tempdir().unwrap());
+    let (app, fake) = (desktop.witness(notes()), desktop.fake());
+    std::fs::create_dir_all(folder.path().join("Contents/Frameworks/Electron Framework.framework")).unwrap();
+    fake.process(app.pid(), folder.path().join("Contents/MacOS/Notes").to_str().unwrap());
+    fake.process(7, "/Users/a/Applications/Deskhand.app/Contents/MacOS/deskhand");
+    fake.state().responsible.insert(std::process::id(), 7);
+    let checks = desktop.diagnose();
+    let accessibility = checks.iter().find(|check| check.name == "Accessibility").unwrap();
+    assert_eq!(accessibility.detail, "given to \"/Users/a/Applications/Deskhand.app\"");
+    assert!(checks.iter().all(|check| check.ok) && fake.changes().is_empty(), "{checks:?}");
+}
+
+#[test]
+fn a_command_is_chosen_while_the_menu_bar_is_hidden() {
+    let rig = Rig::new();
+    let (fake, closed) = (&rig.fake, [0, 900, 0, 0]);
+    let item = fake.child(
+        &fake.child(&fake.menus().1[2], role::MENU, "", closed),
+        role::MENU_ITEM,
+        "Print…",
+        closed,
+    );
+    fake.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
+    fake.hide_menu_bar();
+    assert_eq!(rig.act(|_| (), json!({ "action": "select_menu", "path": ["File", "Print"] })).error, None);
+    assert_eq!((fake.changes(), rig.kinds()), (vec![action::PRESS.to_owned()], Vec::new()));
+}
+
+#[test]
+fn the_step_after_a_command_chord_never_beats_a_late_sheet() {
+    let rig = Rig::new();
+    let show_sheet = |fake: &crate::fake::Fake| {
+        let typed = fake.state().posted.iter().filter(|event| event.kind == kind::KEY_DOWN).count();
+        fake.state().calls.insert("keys before the sheet", typed);
+        fake.file_panel(20, 10, [150, 120, 500, 300]);
+    };
+    rig.fake.after_next_key(Duration::from_millis(400), show_sheet);
+    let steps =
+        [json!({ "action": "keypress", "keys": ["mod+s"] }), json!({ "action": "type", "text": "name" })];
+    rig.act(|_| (), json!({ "action": "batch", "actions": steps }));
+    assert_eq!(rig.fake.calls("keys before the sheet"), 1);
+}
+
+#[test]
+fn a_panel_of_two_windows_is_one_dialog_that_takes_a_click() {
+    let rig = Rig::new();
+    let panel = rig.fake.file_panel(20, 10, [150, 120, 500, 300]);
+    rig.fake.child(&panel, "AXButton", "Cancel", [500, 380, 80, 20]);
+    let listed = rig.call("list_windows", json!({})).windows.unwrap();
+    assert_eq!(listed.iter().map(|window| window.id).collect::<Vec<_>>(), [20, 10]);
+    let step = json!({ "action": "click", "element": { "name": "Cancel" } });
+    let reply = rig.act(|_| (), json!({ "action": "batch", "actions": [step] }));
+    assert_eq!((reply.error, reply.delivery), (None, Some(Delivery::Sent)));
+}
+
+#[test]
+fn the_first_look_at_a_browser_has_the_page_that_takes_two_seconds_to_build() {
+    let (rig, folder) = (Rig::new(), tempfile::tempdir().unwrap());
+    std::fs::create_dir_all(folder.path().join("Contents/Frameworks/Chromium Framework.framework")).unwrap();
+    rig.fake.process(EDITOR, folder.path().join("Contents/MacOS/Editor").to_str().unwrap());
+    rig.fake.slow_page(10, "Home");
+    let reply = rig.call("observe", json!({ "window_id": 10 }));
+    assert!(
+        reply.observation.unwrap().elements.iter().any(|element| element.name == "Home"),
+        "{:?}",
+        reply.notes
+    );
+}
+
+#[test]
+fn a_page_s_select_is_set_from_the_native_menu_that_it_opens() {
+    let rig = Rig::new();
+    let (fake, frame) = (&rig.fake, [120, 200, 120, 48]);
+    let select = fake.child(&fake.root(10), role::POP_UP_BUTTON, "Size", [120, 200, 120, 20]);
+    let current = fake.child(&select, role::MENU_ITEM, "", [0; 4]);
+    for element in [&select, &current] {
+        fake.put(element, a::DOM_CLASS_LIST, Value::List(Vec::new()));
+        fake.put(element, a::VALUE, text("Small"));
+    }
+    let presses = || fake.state().posted.iter().filter(|event| event.kind == kind::LEFT_UP).count();
+    let react = || {
+        // The menu is AppKit's, and hangs from the window, not from the select.
+        let menu = fake.child(&fake.root(10), role::MENU, "", frame);
+        fake.child(&menu, role::MENU_ITEM, "Small", [120, 200, 120, 24]);
+        let large = fake.child(&menu, role::MENU_ITEM, "Large", [120, 224, 120, 24]);
+        fake.state().found.push((crate::fake::rect(frame), large));
+        fake.window(30, EDITOR, 101, "", frame);
+        if deskhand_core::Budget::of(Duration::from_secs(20))
+            .poll(|| Ok((presses() == 2).then_some(())))
+            .is_ok()
+        {
+            fake.state().windows.retain(|window| window.id != 30);
+            fake.remove(&menu);
+            fake.put(&select, a::VALUE, text("Large"));
+        }
+    };
+    let step = json!({ "action": "set_value", "element": { "name": "Size" }, "value": "Large" });
+    let set = |rig: &Rig| rig.act(|_| (), json!({ "action": "batch", "actions": [step] }));
+    let has_pressed = || presses() == 1 || fake.calls("screenshot") > 40;
+    assert_eq!(super::meanwhile(&rig, has_pressed, react, set).error, None);
+    assert_eq!(fake.state().pointer.y, 236.0);
+}
