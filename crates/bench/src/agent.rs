@@ -1,4 +1,4 @@
-//! Deskhand through each of its fronts, with no flag that a user would not have.
+//! Deskhand over MCP, the command line and the library, with no flag that a user would not have.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use deskhand_testkit::{Mcp, Value, json};
 
-use crate::place::Place;
+use crate::environment::Environment;
 
-/// What a contestant returned, and how long it took.
+/// What Deskhand or a peer returned, and how long it took.
 #[derive(Default)]
 pub struct Answer {
     pub ms: f64,
@@ -71,21 +71,21 @@ impl Answer {
 
 pub enum Agent<'a> {
     Mcp(Mcp),
-    Cli(&'a Place<'a>, PathBuf),
+    Cli(&'a Environment<'a>, PathBuf),
     Library(Mcp),
 }
 
 impl<'a> Agent<'a> {
-    pub fn mcp(place: &Place) -> Self {
-        Self::Mcp(Mcp::start(place.command(&place.binary).arg("mcp")))
+    pub fn mcp(environment: &Environment) -> Self {
+        Self::Mcp(Mcp::start(environment.command(&environment.binary).arg("mcp")))
     }
 
-    pub fn fronts(place: &'a Place) -> [(&'static str, Self); 3] {
-        let mut caller = place.command(std::env::current_exe().expect("this program"));
-        let library = Mcp::spawn(caller.arg("--library").env("DESKHAND_BIN", &place.binary));
+    pub fn fronts(environment: &'a Environment) -> [(&'static str, Self); 3] {
+        let mut caller = environment.command(std::env::current_exe().expect("this program"));
+        let library = Mcp::spawn(caller.arg("--library").env("DESKHAND_BIN", &environment.binary));
         [
-            ("MCP", Self::mcp(place)),
-            ("CLI", Self::Cli(place, place.path("out.png"))),
+            ("MCP", Self::mcp(environment)),
+            ("CLI", Self::Cli(environment, environment.path("out.png"))),
             ("library", Self::Library(library)),
         ]
     }
@@ -94,8 +94,8 @@ impl<'a> Agent<'a> {
         match self {
             Self::Mcp(server) => Answer::of_tool(server, tool, arguments),
             Self::Library(caller) => Answer::of_library(caller, tool, arguments),
-            Self::Cli(place, out) => {
-                let mut command = place.command(&place.binary);
+            Self::Cli(environment, out) => {
+                let mut command = environment.command(&environment.binary);
                 flags(command.arg(tool).arg("--out").arg(out), &arguments);
                 let _ = std::fs::remove_file(out);
                 let (ms, output) = timed(|| command.output().expect("deskhand runs"));

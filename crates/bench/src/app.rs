@@ -1,5 +1,5 @@
-//! Real apps, each with a focused field. Before every sample a hand that is none of the contestants
-//! types a new stamp into it, and the result must show that stamp.
+//! Real apps, each with a focused field. Before every sample, a separate program types a stamp into the
+//! field. A stamp is a word that was never used before, so a result that shows it cannot come from a cache.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -12,12 +12,12 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 
 use crate::agent::Answer;
-use crate::place::Place;
+use crate::environment::Environment;
 
 const TEXT_EDIT: &str = "/System/Applications/TextEdit.app/Contents/MacOS/TextEdit";
 const CHROME: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 /// Lets an app finish starting, which would otherwise be timed too.
-const LAYOUT: Duration = Duration::from_secs(2);
+const LAYOUT_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Weight {
@@ -25,8 +25,15 @@ enum Weight {
     Document,
 }
 
+/// What becomes of the text that a field already holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OldText {
+    Kept,
+    Replaced,
+}
+
 pub struct App<'a> {
-    place: &'a Place<'a>,
+    environment: &'a Environment<'a>,
     _process: Option<Process>,
     pub name: String,
     pub pid: u32,
@@ -42,49 +49,55 @@ pub struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    /// A program of Linux's.
-    pub fn program(place: &'a Place, program: &str) -> Option<Self> {
-        Some(Self::ready(place, Some(place.private.as_ref()?.launch(program, &[])), Weight::Light))
+    /// Starts a Linux program. There is none on other systems.
+    pub fn program(environment: &'a Environment, program: &str) -> Option<Self> {
+        Some(Self::ready(
+            environment,
+            Some(environment.private.as_ref()?.launch(program, &[])),
+            Weight::Light,
+        ))
     }
 
     /// The platform's text editor.
-    pub fn editor(place: &'a Place) -> Self {
-        Self::program(place, "mousepad").unwrap_or_else(|| {
-            let process = Process::spawn(place.command(TEXT_EDIT).arg(place.write("notes.txt", "")));
-            Self::ready(place, Some(process), Weight::Light)
+    pub fn editor(environment: &'a Environment) -> Self {
+        Self::program(environment, "mousepad").unwrap_or_else(|| {
+            let process =
+                Process::spawn(environment.command(TEXT_EDIT).arg(environment.write("notes.txt", "")));
+            Self::ready(environment, Some(process), Weight::Light)
         })
     }
 
     /// A text view that can say what it holds, or else the editor.
-    pub fn notes(place: &'a Place) -> (Self, Option<Witness>) {
-        let Some(desktop) = &place.private else { return (Self::editor(place), None) };
+    pub fn notes(environment: &'a Environment) -> (Self, Option<Witness>) {
+        let Some(desktop) = &environment.private else { return (Self::editor(environment), None) };
         let witness = desktop.witness(Spec::new("Witness").widget("text", "Text"));
         witness.mute();
-        (Self::ready(place, None, Weight::Light), Some(witness))
+        (Self::ready(environment, None, Weight::Light), Some(witness))
     }
 
     /// A window full of controls, or else the editor.
-    pub fn typical(place: &'a Place) -> Self {
-        Self::program(place, "gtk3-widget-factory").unwrap_or_else(|| Self::editor(place))
+    pub fn typical(environment: &'a Environment) -> Self {
+        Self::program(environment, "gtk3-widget-factory").unwrap_or_else(|| Self::editor(environment))
     }
 
     /// `content` is a number of sections, or `photo`.
-    pub fn page(place: &'a Place, content: &str) -> Option<Self> {
-        let page = format!("--app=file://{}#{content}", place.write("page.html", include_str!("page.html")));
-        let process = match &place.private {
+    pub fn page(environment: &'a Environment, content: &str) -> Option<Self> {
+        let page =
+            format!("--app=file://{}#{content}", environment.write("page.html", include_str!("page.html")));
+        let process = match &environment.private {
             Some(desktop) => desktop.chromium(&page),
             None if Path::new(CHROME).exists() => {
-                let profile = format!("--user-data-dir={}", place.path("chrome").display());
+                let profile = format!("--user-data-dir={}", environment.path("chrome").display());
                 let flags = ["--force-renderer-accessibility", "--no-first-run", &profile, &page];
-                Process::spawn(place.command(CHROME).args(flags).stderr(Stdio::null()))
+                Process::spawn(environment.command(CHROME).args(flags).stderr(Stdio::null()))
             }
             None => return None,
         };
-        Some(Self::ready(place, Some(process), Weight::Document))
+        Some(Self::ready(environment, Some(process), Weight::Document))
     }
 
     /// Calc, with 20 columns of numbers.
-    pub fn sheet(place: &'a Place, rows: usize) -> Option<Self> {
+    pub fn sheet(environment: &'a Environment, rows: usize) -> Option<Self> {
         let cell = |value| format!(r#"<table:table-cell office:value-type="float" office:value="{value}"/>"#);
         let row = |row| {
             format!(
@@ -93,21 +106,22 @@ impl<'a> App<'a> {
             )
         };
         let sheet = include_str!("sheet.fods").replace("ROWS", &String::from_iter((0..rows).map(row)));
-        let process = place.private.as_ref()?.calc(&[&place.write("sheet.fods", &sheet)]);
-        Some(Self::ready(place, Some(process), Weight::Document))
+        let process = environment.private.as_ref()?.calc(&[&environment.write("sheet.fods", &sheet)]);
+        Some(Self::ready(environment, Some(process), Weight::Document))
     }
 
     /// Waits until its field has the focus. An app with a document gets the whole screen.
-    fn ready(place: &'a Place, process: Option<Process>, weight: Weight) -> Self {
-        let agent = Mcp::start(place.command(&place.binary).args(["mcp", "--structured"]));
+    fn ready(environment: &'a Environment, process: Option<Process>, weight: Weight) -> Self {
+        let agent = Mcp::start(environment.command(&environment.binary).args(["mcp", "--structured"]));
         let look = |tool, arguments| {
             serde_json::from_value::<Observation>(agent.call(tool, arguments)["observation"].clone()).ok()
         };
         let focused = || {
             let seen = look("observe", json!({}))?;
             // On the real desktop, what is in front may be the person's own.
-            (place.private.is_some() || seen.window.app.pid == process.as_ref().map(Process::pid))
-                .then_some(())?;
+            if environment.private.is_none() && seen.window.app.pid != process.as_ref().map(Process::pid) {
+                return None;
+            }
             let is_field = |role| matches!(role, Role::Textbox | Role::Combobox | Role::Cell);
             let field =
                 seen.elements.iter().find(|it| is_field(it.role) && it.states.has(State::Focused))?.clone();
@@ -116,7 +130,7 @@ impl<'a> App<'a> {
         let (mut seen, mut field) = eventually("a focused field", focused);
         if weight == Weight::Document {
             agent.call("arrange_window", json!({"window_id": seen.window.id, "state": "maximized"})).ok();
-            std::thread::sleep(LAYOUT);
+            std::thread::sleep(LAYOUT_DELAY);
             (seen, field) = eventually("a focused field", focused);
         }
         let (shown, pixels) = (seen.capture_geometry.global_point_rect, field.bounds.expect("bounds"));
@@ -124,7 +138,7 @@ impl<'a> App<'a> {
         let (x, y) = (shown.x + pixels.x * scale, shown.y + pixels.y * scale);
         let screen = look("computer", json!({"action": "screenshot"})).expect("a screenshot");
         Self {
-            place,
+            environment,
             _process: process,
             name: seen.window.app.name,
             pid: seen.window.app.pid.expect("a pid"),
@@ -138,7 +152,7 @@ impl<'a> App<'a> {
         }
     }
 
-    /// A stamp that was never used. A long one reaches the part of the field that [`Self::is_inked`] looks at.
+    /// A stamp that was never used. A long one reaches the part of the field that [`Self::shows_long_stamp`] looks at.
     pub fn next_stamp(&self, long: bool) -> String {
         self.stamps.set(self.stamps.get() + 1);
         format!("z{}{}", self.stamps.get(), if long { "mmmmmmmm" } else { "" })
@@ -148,48 +162,55 @@ impl<'a> App<'a> {
     pub fn stamp(&self, round: usize) -> String {
         let long = round % 2 == 1 && !self.is_sheet;
         let stamp = self.next_stamp(long);
-        self.enter(&stamp, true);
-        if let Some(desktop) = self.place.private.as_ref().filter(|_| !self.is_sheet) {
-            until("the stamp is on the screen", || has_strokes(&grab(desktop, self.field)) == long);
+        self.enter(&stamp, OldText::Replaced);
+        if let Some(desktop) = &self.environment.private
+            && !self.is_sheet
+        {
+            until("the stamp is on the screen", || has_text(&read_screen(desktop, self.field)) == long);
         }
         stamp
     }
 
-    /// Types text, after selecting all if `replace`.
-    pub fn enter(&self, text: &str, replace: bool) {
-        let typed = if self.place.private.is_none() {
-            let select = if replace { r#"keystroke "a" using command down"# } else { "" };
+    /// Types text into the focused field.
+    pub fn enter(&self, text: &str, old_text: OldText) {
+        let typed = if self.environment.private.is_none() {
+            let select =
+                if old_text == OldText::Replaced { r#"keystroke "a" using command down"# } else { "" };
             let raise = format!("set frontmost of (first process whose unix id is {}) to true", self.pid);
             let script = format!(
                 "tell application \"System Events\"\n{raise}\n{select}\nkeystroke \"{text}\"\nend tell"
             );
-            self.place.run("osascript", &["-e", &script])
+            self.environment.run("osascript", &["-e", &script])
         } else {
             let letters: Vec<_> = text.chars().map(String::from).collect();
             let mut keys = vec!["key", "--delay", "0"];
-            keys.extend((replace && !self.is_sheet).then_some("ctrl+a"));
+            if old_text == OldText::Replaced && !self.is_sheet {
+                keys.push("ctrl+a");
+            }
             keys.extend(letters.iter().map(String::as_str));
-            keys.extend(self.is_sheet.then_some(["Return", "Up"]).into_iter().flatten());
-            self.place.run("xdotool", &keys)
+            if self.is_sheet {
+                keys.extend(["Return", "Up"]);
+            }
+            self.environment.run("xdotool", &keys)
         };
         typed.expect("the stamp is typed");
         std::thread::sleep(self.pause);
     }
 
     /// Whether an image of `shown` has a long stamp in it. `None` when there is no image.
-    pub fn is_inked(&self, answer: &Answer, shown: Rect) -> Option<bool> {
+    pub fn shows_long_stamp(&self, answer: &Answer, shown: Rect) -> Option<bool> {
         let image = Image::decode(answer.png.as_ref()?);
         let scale = f64::from(image.width) / shown.width;
         let pixel = |at: Point| (((at.x - shown.x) * scale) as i32, ((at.y - shown.y) * scale) as i32);
         let (left, top) = pixel(Point::new(self.field.x, self.field.y));
         let (right, bottom) = pixel(Point::new(self.field.right(), self.field.bottom()));
         let row = |y| (left..right).map(|x| image.at((x, y))[1]).collect();
-        Some(has_strokes(&Vec::from_iter((top..bottom).map(row))))
+        Some(has_text(&Vec::from_iter((top..bottom).map(row))))
     }
 }
 
 /// The rows of the green channel, straight from the X server.
-fn grab(desktop: &Desktop, area: Rect) -> Vec<Vec<u8>> {
+fn read_screen(desktop: &Desktop, area: Rect) -> Vec<Vec<u8>> {
     let (x11, width) = (desktop.probe().connection(), area.width as u16);
     let (root, x, y) = (x11.setup().roots[0].root, area.x as i16, area.y as i16);
     let image = x11.get_image(ImageFormat::Z_PIXMAP, root, x, y, width, area.height as u16, !0);
@@ -197,7 +218,7 @@ fn grab(desktop: &Desktop, area: Rect) -> Vec<Vec<u8>> {
     bgra.chunks(usize::from(width) * 4).map(|row| row.chunks(4).map(|pixel| pixel[1]).collect()).collect()
 }
 
-/// More than a caret's.
-fn has_strokes(rows: &[Vec<u8>]) -> bool {
+/// Whether some row of pixels has more edges than a caret alone would give.
+fn has_text(rows: &[Vec<u8>]) -> bool {
     rows.iter().any(|row| row.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) > 24).count() >= 6)
 }

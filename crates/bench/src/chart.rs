@@ -1,6 +1,6 @@
 //! The goal table as a bar chart. Each row has its own scale, on which its longest bar is the full width.
 
-use crate::race::{DESKHAND, Line, Series, Table};
+use crate::comparison::{DESKHAND, Line, Series, Table};
 use crate::report::number;
 
 const WIDTH: f64 = 820.0;

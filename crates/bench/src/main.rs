@@ -1,54 +1,49 @@
 //! Times Deskhand and its peers in turn, from the client's side. `scripts/bench` builds and runs it.
+//!
+//! Each of the `rows` starts an `Environment`, which is a desktop, and opens an `App` in it. It then runs a
+//! `Comparison`, in which Deskhand and its peers (the other tools that are timed) do the same work in turn. Each
+//! gives an `Answer`, which is checked against the app. The samples become a `Line` of the `Report`.
 
 mod agent;
 mod app;
 mod chart;
+mod comparison;
+mod environment;
 mod library;
+mod options;
 mod peers;
-mod place;
-mod race;
 mod report;
 mod rows;
 
 use std::panic::catch_unwind;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
+use options::Options;
 use report::Report;
 
 #[derive(Parser)]
 #[command(about = "Times Deskhand and its peers on the same desktop")]
-pub struct Options {
+struct Arguments {
     /// The rows to run. All, if none is named
     #[arg(value_parser = PossibleValuesParser::new(rows::ALL.iter().map(|(name, _)| name)))]
     rows: Vec<String>,
-    /// The deskhand program to time
-    #[arg(long, default_value = "target/release/deskhand")]
-    binary: PathBuf,
-    /// A Python environment with the peers. Those that it lacks are left out
-    #[arg(long, default_value = "target/peers")]
-    peers: PathBuf,
-    /// Where the tables, the figures and the chart go
-    #[arg(long, default_value = "target/bench")]
-    out: PathBuf,
-    /// Multiplies the number of samples, as a profiler needs
-    #[arg(long, default_value_t = 1)]
-    repeat: usize,
+    #[command(flatten)]
+    options: Options,
     /// Be the program that calls the library, inside the desktop under test
     #[arg(long, hide = true)]
     library: bool,
 }
 
 fn main() -> std::io::Result<ExitCode> {
-    let options = Options::parse();
-    if options.library {
+    let Arguments { rows: chosen, options, library } = Arguments::parse();
+    if library {
         return library::serve().map(|()| ExitCode::SUCCESS);
     }
     let mut report = Report::default();
-    let wanted = |name: &str| options.rows.is_empty() || options.rows.iter().any(|row| row == name);
+    let wanted = |name: &str| chosen.is_empty() || chosen.iter().any(|row| row == name);
     for (name, row) in rows::ALL.iter().filter(|(name, _)| wanted(name)) {
         eprintln!("{name}");
         match catch_unwind(|| row(&options)) {

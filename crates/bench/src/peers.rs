@@ -8,28 +8,28 @@ use deskhand_testkit::{Mcp, Value, json};
 
 use crate::agent::Answer;
 use crate::app::App;
-use crate::place::Place;
+use crate::environment::Environment;
 
 pub const CUA: &str = "cua-driver";
 
-fn python(place: &Place) -> PathBuf {
-    std::path::absolute(place.options.peers.join("bin/python")).expect("a path")
+fn python(environment: &Environment) -> PathBuf {
+    std::path::absolute(environment.options.peers.join("bin/python")).expect("a path")
 }
 
 pub struct Cua(pub Mcp);
 
 impl Cua {
     /// Its native program, so that Python's start is not charged to it.
-    pub fn command(place: &Place) -> Option<Command> {
+    pub fn command(environment: &Environment) -> Option<Command> {
         let find = "from cua_driver.wrapper import get_binary_path; print(get_binary_path())";
-        let mut command = place.command(place.run(python(place), &["-c", find])?);
+        let mut command = environment.command(environment.run(python(environment), &["-c", find])?);
         command.args(["mcp", "--no-overlay"]).stderr(Stdio::null());
         command.env("CUA_DRIVER_RS_TELEMETRY_ENABLED", "false").env("CUA_DRIVER_RS_UPDATE_CHECK", "false");
         Some(command)
     }
 
-    pub fn start(place: &Place) -> Option<Self> {
-        Some(Self(Mcp::start(&mut Self::command(place)?)))
+    pub fn start(environment: &Environment) -> Option<Self> {
+        Some(Self(Mcp::start(&mut Self::command(environment)?)))
     }
 
     /// Calls a tool on the app's window.
@@ -63,9 +63,11 @@ impl Cua {
 pub struct Libraries(Mcp);
 
 impl Libraries {
-    pub fn start(place: &Place) -> Option<Self> {
-        place.run(python(place), &["-c", "import mss, xa11y"])?;
-        Some(Self(Mcp::spawn(place.command(python(place)).args(["-c", include_str!("peers.py")]))))
+    pub fn start(environment: &Environment) -> Option<Self> {
+        environment.run(python(environment), &["-c", "import mss, xa11y"])?;
+        Some(Self(Mcp::spawn(
+            environment.command(python(environment)).args(["-c", include_str!("peers.py")]),
+        )))
     }
 
     pub fn picture(&self, of: Rect) -> Answer {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::comparison::{Line, Series, Table};
 use crate::peers::CUA;
-use crate::race::{Line, Series, Table};
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -12,7 +12,7 @@ pub struct Report {
     pub failed: Vec<&'static str>,
 }
 
-/// With no more digits than a timing has.
+/// Formats a figure with no more digits than a timing can support.
 pub fn number(value: f64) -> String {
     format!("{value:.*}", usize::from(value.abs() < 99.95))
 }

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use deskhand_testkit::{Spec, Value, json};
 
-use super::Lines;
+use super::common::Lines;
 use super::looks::{picture, reading};
-use crate::Options;
 use crate::agent::{Agent, Answer};
-use crate::app::App;
-use crate::place::Place;
-use crate::race::{Line, Race, Table};
+use crate::app::{App, OldText};
+use crate::comparison::{Comparison, Line, Table};
+use crate::environment::Environment;
+use crate::options::Options;
 
 const ROUNDS: usize = 20;
 
@@ -21,21 +21,21 @@ struct Fronts<'a> {
 
 impl Fronts<'_> {
     /// `turn` gets a number that grows by one with each call.
-    fn race(&self, name: &str, turn: impl Fn(&Agent, usize) -> (Answer, bool)) -> Line {
-        let (turn, mut race) = (&turn, Race::new(Table::Fronts, format!("`{name}`")));
+    fn comparison(&self, name: &str, turn: impl Fn(&Agent, usize) -> (Answer, bool)) -> Line {
+        let (turn, mut comparison) = (&turn, Comparison::new(Table::Fronts, format!("`{name}`")));
         for (index, (front, agent)) in self.agents.iter().enumerate() {
-            race = race.enter(front, move |round| {
+            comparison = comparison.enter(front, move |round| {
                 // In a steady rhythm each front would always meet the app at the same point of its frame.
                 std::thread::sleep(Duration::from_millis(round as u64 * 7 % 17));
                 turn(agent, round * self.agents.len() + index)
             });
         }
-        race.run(self.options, ROUNDS)
+        comparison.run(self.options, ROUNDS)
     }
 
     /// A tool whose reply must have these words in it.
     fn says(&self, tool: &str, arguments: Value, words: &str) -> Line {
-        self.race(tool, |agent, _| saying(agent.call(tool, arguments.clone()), words))
+        self.comparison(tool, |agent, _| saying(agent.call(tool, arguments.clone()), words))
     }
 }
 
@@ -46,31 +46,31 @@ fn saying(answer: Answer, words: &str) -> (Answer, bool) {
 
 /// All but the pointer and the keyboard, on a text editor.
 pub fn tools(options: &Options) -> Lines {
-    let place = Place::new(options);
-    let (app, fronts) = (App::editor(&place), Fronts { options, agents: Agent::fronts(&place) });
+    let environment = Environment::new(options);
+    let (app, fronts) = (App::editor(&environment), Fronts { options, agents: Agent::fronts(&environment) });
     let (window, id) = (app.window, app.window.to_string());
     Some(vec![
         fronts.says("status", json!({}), "supervisor live"),
         fronts.says("list_apps", json!({}), &app.name),
         fronts.says("list_windows", json!({}), &id),
         fronts.says("request_access", json!({"app": app.name, "reason": "It is granted"}), "You have control"),
-        fronts.race("observe", |agent, n| reading(&app, n, "", || agent.observe(window))),
-        fronts.race("screenshot", |agent, n| picture(&app, n, app.screen, || agent.screenshot())),
+        fronts.comparison("observe", |agent, n| reading(&app, n, "", || agent.observe(window))),
+        fronts.comparison("screenshot", |agent, n| picture(&app, n, app.screen, || agent.screenshot())),
         fronts.says("open_app", json!({"name": app.name}), &id),
         fronts.says("focus_window", json!({"window_id": window}), &id),
-        fronts.race("clipboard", |agent, n| {
+        fronts.comparison("clipboard", |agent, n| {
             let text = format!("copy {n}.");
             let answer = agent.call("clipboard", json!({"text": text}));
             (answer, agent.call("clipboard", json!({})).text.contains(&text))
         }),
-        fronts.race("select_menu", |agent, _| {
+        fronts.comparison("select_menu", |agent, _| {
             let action = json!({"action": "select_menu", "path": ["Edit", "Select All"]});
             let answer = agent.call("computer", agent.observe(window).bind(action));
             let stamp = app.next_stamp(false);
-            app.enter(&stamp, false);
+            app.enter(&stamp, OldText::Kept);
             (answer, agent.observe(window).text.contains(&format!("=\"{stamp}\"")))
         }),
-        fronts.race("arrange_window", |agent, n| {
+        fronts.comparison("arrange_window", |agent, n| {
             let bounds = json!({"x": 200 + n % 2 * 50, "y": 200, "width": app.bounds.width, "height": app.bounds.height});
             let answer = agent.call("arrange_window", json!({"window_id": window, "bounds": bounds}));
             (answer, agent.call("list_windows", json!({})).text.contains(&format!("at {},200", bounds["x"])))
@@ -80,13 +80,13 @@ pub fn tools(options: &Options) -> Lines {
 
 /// The pointer and the keyboard, on an app that logs what it receives.
 pub fn actions(options: &Options) -> Lines {
-    let place = Place::new(options);
-    let witness = place.private.as_ref()?.witness(Spec::new("Witness").entry("Name").button("Save"));
-    let fronts = Fronts { options, agents: Agent::fronts(&place) };
+    let environment = Environment::new(options);
+    let witness = environment.private.as_ref()?.witness(Spec::new("Witness").entry("Name").button("Save"));
+    let fronts = Fronts { options, agents: Agent::fronts(&environment) };
     // The action is made from what was seen and a changing number, and must cause this event.
     let causes = |event: &str, action: &dyn Fn(&Answer, usize) -> Value| {
         let name = action(&fronts.agents[0].1.observe(witness.window().into()), 0)["action"].take();
-        fronts.race(name.as_str().unwrap_or_default(), |agent, n| {
+        fronts.comparison(name.as_str().unwrap_or_default(), |agent, n| {
             let seen = agent.observe(witness.window().into());
             let answer = agent.call("computer", seen.bind(action(&seen, n)));
             let events = witness.drain();
@@ -94,7 +94,7 @@ pub fn actions(options: &Options) -> Lines {
         })
     };
     let waits = |action: Value| {
-        fronts.race(action["action"].as_str().unwrap_or_default(), |agent, _| {
+        fronts.comparison(action["action"].as_str().unwrap_or_default(), |agent, _| {
             agent.observe(witness.window().into());
             saying(agent.call("computer", action.clone()), "observation_id")
         })

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use deskhand_testkit::{Spec, Witness, json};
 
-use super::{FEW, Lines, MANY};
-use crate::Options;
+use super::common::{FEW, Lines, MANY};
 use crate::agent::{Agent, Answer, timed};
 use crate::app::App;
+use crate::comparison::{Comparison, DESKHAND, Line, Table};
+use crate::environment::Environment;
+use crate::options::Options;
 use crate::peers::{CUA, Cua, Libraries};
-use crate::place::Place;
-use crate::race::{DESKHAND, Line, Race, Table};
 
 /// Clicks a window's first check box. Returns the receipt, and whether that shows the box's new state.
 fn toggle(agent: &Agent, window: u64) -> (Answer, bool) {
@@ -29,15 +29,16 @@ fn toggle(agent: &Agent, window: u64) -> (Answer, bool) {
 
 /// xa11y is the witness.
 pub fn click(options: &Options) -> Lines {
-    let place = Place::new(options);
-    let app = App::program(&place, "gtk3-widget-factory").or_else(|| App::page(&place, "0"))?;
-    let (agent, cua, witness) = (Agent::mcp(&place), Cua::start(&place), Libraries::start(&place)?);
+    let environment = Environment::new(options);
+    let app = App::program(&environment, "gtk3-widget-factory").or_else(|| App::page(&environment, "0"))?;
+    let (agent, cua, witness) =
+        (Agent::mcp(&environment), Cua::start(&environment), Libraries::start(&environment)?);
     let ticked = RefCell::new(witness.ticked(&app));
     let toggled = |answer: &Answer| {
         let before = ticked.replace(witness.ticked(&app));
         *ticked.borrow() != before && answer.png.is_some()
     };
-    let race = Race::new(Table::Goals, "Click, settle, image and tree")
+    let comparison = Comparison::new(Table::Goals, "Click, settle, image and tree")
         .enter(DESKHAND, |_| {
             let (receipt, shown) = toggle(&agent, app.window);
             let right = toggled(&receipt) && shown;
@@ -48,17 +49,17 @@ pub fn click(options: &Options) -> Lines {
             let right = toggled(&after);
             (after, right)
         });
-    Some(vec![race.goal(CUA, 5.0).run(options, MANY / 2)])
+    Some(vec![comparison.goal(CUA, 5.0).run(options, MANY / 2)])
 }
 
 /// The time runs until the app holds the whole text.
 pub fn typing(options: &Options) -> Lines {
-    let place = Place::new(options);
+    let environment = Environment::new(options);
     let text = &"The quick brown fox jumps over the lazy dog, 12 times. ".repeat(19)[..1000];
-    let (app, witness) = App::notes(&place);
+    let (app, witness) = App::notes(&environment);
     let held = || match &witness {
         Some(witness) => witness.value("Text").as_str().unwrap_or_default().to_owned(),
-        None => place
+        None => environment
             .run("osascript", &["-e", r#"tell application "TextEdit" to get text of front document"#])
             .unwrap_or_default(),
     };
@@ -70,8 +71,8 @@ pub fn typing(options: &Options) -> Lines {
         Some(witness) => witness.fill("Text", ""),
         None => drop(app.stamp(0)),
     };
-    let (agent, cua) = (Agent::mcp(&place), Cua::start(&place));
-    let race = Race::new(Table::Goals, "1,000 characters as real keys")
+    let (agent, cua) = (Agent::mcp(&environment), Cua::start(&environment));
+    let comparison = Comparison::new(Table::Goals, "1,000 characters as real keys")
         .enter(DESKHAND, |_| {
             clear();
             arrival(agent.call("computer", agent.screenshot().bind(json!({"action": "type", "text": text}))))
@@ -82,17 +83,17 @@ pub fn typing(options: &Options) -> Lines {
             let text = if round == 0 { "warm" } else { text };
             arrival(cua.call(&app, "type_text", json!({"text": text, "delivery_mode": "foreground"})))
         })
-        .peer("xdotool", &place.private, |_, _| {
+        .peer("xdotool", &environment.private, |_, _| {
             clear();
-            let (ms, done) = timed(|| place.run("xdotool", &["type", "--delay", "0", text]));
+            let (ms, done) = timed(|| environment.run("xdotool", &["type", "--delay", "0", text]));
             arrival(Answer { ms, ok: done.is_some(), ..Answer::default() })
         });
-    Some(vec![race.goal(CUA, 12.0).goal("xdotool", 0.8).run(options, FEW)])
+    Some(vec![comparison.goal(CUA, 12.0).goal("xdotool", 0.8).run(options, FEW)])
 }
 
 /// Clicks the witness's check box, whose change the app and the receipt must both report.
-fn clicks<'a>(work: &str, agent: &'a Agent, witness: &'a Witness) -> Race<'a> {
-    Race::new(Table::Loads, work).enter(DESKHAND, move |_| {
+fn clicks<'a>(work: &str, agent: &'a Agent, witness: &'a Witness) -> Comparison<'a> {
+    Comparison::new(Table::Loads, work).enter(DESKHAND, move |_| {
         let (receipt, shown) = toggle(agent, witness.window().into());
         let changes = witness.drain().iter().filter(|event| event["event"] == "changed").count();
         (receipt, shown && changes == 1)
@@ -104,14 +105,14 @@ fn form() -> Spec {
 }
 
 pub fn many_windows(options: &Options) -> Lines {
-    let place = Place::new(options);
-    let (witness, agent) = (place.private.as_ref()?.witness(form()), Agent::mcp(&place));
+    let environment = Environment::new(options);
+    let (witness, agent) = (environment.private.as_ref()?.witness(form()), Agent::mcp(&environment));
     let alone = clicks("Click and receipt, one window", &agent, &witness).run(options, MANY);
     for n in 1..50 {
         witness.open(Spec::new("Witness").title(&format!("Window {n}")).at(20 * n, 40 + 10 * n, 500, 400));
     }
     witness.focus();
-    let list = Race::new(Table::Loads, "`list_windows`, 50 windows").enter(DESKHAND, |round| {
+    let list = Comparison::new(Table::Loads, "`list_windows`, 50 windows").enter(DESKHAND, |round| {
         witness.retitle(&format!("Round {round}."));
         let answer = agent.call("list_windows", json!({}));
         let right = answer.text.lines().count() == 50 && answer.text.contains(&format!("Round {round}."));
@@ -122,12 +123,12 @@ pub fn many_windows(options: &Options) -> Lines {
 }
 
 pub fn many_desktops(options: &Options) -> Lines {
-    let places: Vec<_> = (0..8).map(|_| Place::new(options)).collect();
+    let places: Vec<_> = (0..8).map(|_| Environment::new(options)).collect();
     let witnesses: Option<Vec<_>> =
-        places.iter().map(|place| Some(place.private.as_ref()?.witness(form()))).collect();
+        places.iter().map(|environment| Some(environment.private.as_ref()?.witness(form()))).collect();
     let (witnesses, start) = (witnesses?, Barrier::new(places.len()));
-    let work = |(place, witness)| {
-        let agent = Agent::mcp(place);
+    let work = |(environment, witness)| {
+        let agent = Agent::mcp(environment);
         start.wait();
         clicks("Click and receipt, eight desktops at once", &agent, witness).run(options, MANY)
     };
@@ -145,18 +146,18 @@ pub fn many_desktops(options: &Options) -> Lines {
 }
 
 /// Typing must show in the receipt's image and elements, and a click on a check box in its elements.
-fn misses(place: &Place, app: &App, toolkit: &str) -> [Line; 2] {
+fn misses(environment: &Environment, app: &App, toolkit: &str) -> [Line; 2] {
     const ACTIONS: usize = 100;
-    let agent = Agent::mcp(place);
-    let typing = Race::new(Table::Receipts, format!("Typing, {toolkit}")).enter(DESKHAND, |round| {
+    let agent = Agent::mcp(environment);
+    let typing = Comparison::new(Table::Receipts, format!("Typing, {toolkit}")).enter(DESKHAND, |round| {
         let (long, stamp) = (round % 2 == 1, app.next_stamp(round % 2 == 1));
         let steps = json!([{"action": "keypress", "keys": ["mod+a"]}, {"action": "type", "text": stamp}]);
         let batch = agent.observe(app.window).bind(json!({"action": "batch", "actions": steps}));
         let answer = agent.call("computer", batch);
-        let right = answer.text.contains(&stamp) && app.is_inked(&answer, app.bounds) == Some(long);
+        let right = answer.text.contains(&stamp) && app.shows_long_stamp(&answer, app.bounds) == Some(long);
         (answer, right)
     });
-    let clicking = Race::new(Table::Receipts, format!("Clicking, {toolkit}")).enter(DESKHAND, |_| {
+    let clicking = Comparison::new(Table::Receipts, format!("Clicking, {toolkit}")).enter(DESKHAND, |_| {
         let (receipt, shown) = toggle(&agent, app.window);
         if !shown {
             // A late effect must not be credited to the next click.
@@ -164,13 +165,13 @@ fn misses(place: &Place, app: &App, toolkit: &str) -> [Line; 2] {
         }
         (receipt, shown)
     });
-    [typing.run(place.options, ACTIONS), clicking.run(place.options, ACTIONS)]
+    [typing.run(environment.options, ACTIONS), clicking.run(environment.options, ACTIONS)]
 }
 
 pub fn receipts(options: &Options) -> Lines {
-    let place = Place::new(options);
-    let gtk = App::program(&place, "gtk3-widget-factory").map(|app| misses(&place, &app, "GTK"));
-    let qt = App::program(&place, "featherpad").map(|app| misses(&place, &app, "Qt"));
-    let web = App::page(&place, "200").map(|app| misses(&place, &app, "Chromium"));
+    let environment = Environment::new(options);
+    let gtk = App::program(&environment, "gtk3-widget-factory").map(|app| misses(&environment, &app, "GTK"));
+    let qt = App::program(&environment, "featherpad").map(|app| misses(&environment, &app, "Qt"));
+    let web = App::page(&environment, "200").map(|app| misses(&environment, &app, "Chromium"));
     Some(Vec::from_iter([gtk, qt, web].into_iter().flatten().flatten())).filter(|lines| !lines.is_empty())
 }

@@ -1,14 +1,14 @@
 //! The rows. Each has a desktop to itself, and is `None` where its apps are not to be had.
 
+mod common;
 mod fronts;
 mod input;
 mod looks;
 mod process;
 
-use crate::Options;
-use crate::race::Line;
+use crate::options::Options;
+use common::Lines;
 
-type Lines = Option<Vec<Line>>;
 type Row = fn(&Options) -> Lines;
 
 pub const ALL: &[(&str, Row)] = &[
@@ -32,7 +32,3 @@ pub const ALL: &[(&str, Row)] = &[
     ("desktops", input::many_desktops),
     ("receipts", input::receipts),
 ];
-
-/// Samples of quick work, and of work that takes a peer seconds.
-const MANY: usize = 20;
-const FEW: usize = 3;

@@ -1,10 +1,10 @@
-//! Contestants take turns at one piece of work.
+//! Deskhand and its peers do one piece of work in turn, so that a change of load affects them all alike.
 
 use deskhand::protocol::text::excerpt;
 use serde::Serialize;
 
-use crate::Options;
 use crate::agent::Answer;
+use crate::options::Options;
 
 pub const DESKHAND: &str = "Deskhand";
 
@@ -63,12 +63,12 @@ impl Line {
     }
 }
 
-pub struct Race<'a> {
+pub struct Comparison<'a> {
     line: Line,
     turns: Vec<Turn<'a>>,
 }
 
-impl<'a> Race<'a> {
+impl<'a> Comparison<'a> {
     pub fn new(table: Table, work: impl Into<String>) -> Self {
         let line = Line { table, work: work.into(), unit: "ms", goals: Vec::new(), series: Vec::new() };
         Self { line, turns: Vec::new() }
@@ -96,7 +96,7 @@ impl<'a> Race<'a> {
         self.enter(name, move |round| turn(peer, round))
     }
 
-    /// A first round warms each contestant up, and does not count.
+    /// A first round warms each tool up, and does not count.
     pub fn run(mut self, options: &Options, rounds: usize) -> Line {
         for round in 0..=rounds * options.repeat {
             for (series, turn) in self.line.series.iter_mut().zip(&mut self.turns) {

@@ -7,21 +7,21 @@ use std::process::{Command, Stdio};
 use deskhand_testkit::{Desktop, Signal, signal, until};
 use tempfile::TempDir;
 
-use crate::Options;
+use crate::options::Options;
 
 const CONFIG: &str = r#"allow_clipboard = true
 allowed_apps = ["Witness", "mousepad", "featherpad", "gtk3-widget-factory", "gtk4-widget-factory", "chromium",
     "libreoffice-calc", "TextEdit", "Google Chrome"]
 "#;
 
-pub struct Place<'a> {
+pub struct Environment<'a> {
     pub options: &'a Options,
     pub binary: PathBuf,
     pub private: Option<Desktop>,
     files: TempDir,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Environment<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self::sized(options, 1920, 1080)
     }
@@ -30,12 +30,13 @@ impl<'a> Place<'a> {
     pub fn sized(options: &'a Options, width: u32, height: u32) -> Self {
         let binary = options.binary.canonicalize().expect("the deskhand binary exists");
         let private = cfg!(target_os = "linux").then(|| Desktop::with_size(&binary, width, height));
-        let place = Self { options, binary, private, files: TempDir::new().expect("a temporary folder") };
-        match &place.private {
+        let environment =
+            Self { options, binary, private, files: TempDir::new().expect("a temporary folder") };
+        match &environment.private {
             Some(desktop) => desktop.configure(CONFIG),
-            None => drop(place.write("deskhand/config.toml", CONFIG)),
+            None => drop(environment.write("deskhand/config.toml", CONFIG)),
         }
-        place
+        environment
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -98,7 +99,7 @@ impl<'a> Place<'a> {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Environment<'_> {
     fn drop(&mut self) {
         if self.private.is_none() {
             self.end_service();
