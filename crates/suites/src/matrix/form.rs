@@ -18,7 +18,7 @@ use std::process::{Command, Stdio};
 use deskhand_testkit::{Desktop, Process, Rgb, eventually, is_running, until};
 
 use super::setup::Toolkit;
-use crate::Browser;
+use crate::browser::Browser;
 use crate::reports::Reports;
 use crate::site::Site;
 

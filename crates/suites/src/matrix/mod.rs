@@ -7,48 +7,21 @@
 
 mod desktop;
 pub(crate) mod form;
+mod row;
 mod run;
 mod scenario;
 mod setup;
 mod support;
 
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub use row::Row;
 pub use run::Shortfall;
 use run::{Outcome, Run};
 use scenario::STEPS;
 pub use setup::{Input, Scale, Setup, Toolkit, WindowManager};
 pub use support::{support_page, totals};
-
-/// What became of each step in one setup.
-pub struct Row {
-    pub setup: Setup,
-    pub cells: Vec<(&'static str, Outcome)>,
-}
-
-impl Row {
-    /// The steps that are faults, each with its reason.
-    pub fn faults(&self) -> impl Iterator<Item = (&'static str, &Shortfall)> {
-        let shortfalls =
-            self.cells.iter().filter_map(|(step, outcome)| Some((*step, outcome.as_ref().err()?)));
-        shortfalls.filter(|(_, shortfall)| shortfall.is_fault())
-    }
-}
-
-/// The setup and its faults. Steps that follow each other with the same fault share a line.
-impl fmt::Display for Row {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let faults: Vec<_> = self.faults().collect();
-        writeln!(out, "{}: {} faults", self.setup, faults.len())?;
-        for group in faults.chunk_by(|first, second| first.1 == second.1) {
-            let steps: Vec<_> = group.iter().map(|(step, _)| *step).collect();
-            writeln!(out, "  {}\n    in {}", group[0].1, steps.join(", "))?;
-        }
-        Ok(())
-    }
-}
 
 /// Runs the scenario with the `deskhand` program at `binary`.
 pub fn run(binary: &Path, setup: Setup) -> Row {

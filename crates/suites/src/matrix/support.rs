@@ -1,9 +1,9 @@
 //! The manual's support page, from the rows of a full run.
 
-use super::run::Shortfall;
+use super::row::Row;
+use super::run::{Outcome, Shortfall};
 use super::scenario::STEPS;
 use super::setup::{Dimension, Setup, Toolkit};
-use super::{Outcome, Row};
 
 pub fn support_page(rows: &[Row]) -> String {
     let desktops = [

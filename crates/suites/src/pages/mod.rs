@@ -10,7 +10,7 @@ use std::path::Path;
 
 use deskhand_testkit::{Desktop, Mcp, Process, Reply, Value, eventually, json, poll_for, until};
 
-use crate::Browser;
+use crate::browser::Browser;
 use crate::reports::Reports;
 use crate::site::Site;
 use crate::timing::{REPORT_DEADLINE, TREE_DEADLINE};

@@ -5,7 +5,7 @@ use std::any::Any;
 use clap::ValueEnum;
 use deskhand_testkit::Desktop;
 
-use crate::Browser;
+use crate::browser::Browser;
 use crate::matrix::Toolkit;
 use crate::matrix::form::Form;
 

@@ -1,4 +1,4 @@
-"""A plain libatspi walk of the window whose title holds the argument. It prints one JSON object for each node.
+"""Walks the window whose title holds the argument with libatspi, and prints a JSON object for each node.
 
 It shares no code and no rules with Deskhand. walk.rs describes the fields.
 """

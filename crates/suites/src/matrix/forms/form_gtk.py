@@ -81,6 +81,10 @@ def gtk4_pad() -> Any:
     def on_press(drag: Any, x: float, y: float) -> None:
         report_pointer(pad, press_words(drag.get_current_button(), drag.get_current_event_state()), x, y)
 
+    def on_click(_: Any, count: int, *__: float) -> None:
+        if count == 2:
+            report("double")
+
     def on_release(drag: Any, right: float, down: float) -> None:
         _, x, y = drag.get_start_point()
         report_pointer(pad, f"up {BUTTONS[drag.get_current_button()]}", x + right, y + down)
@@ -91,7 +95,7 @@ def gtk4_pad() -> Any:
     wheel = Gtk.EventControllerScroll(flags=Gtk.EventControllerScrollFlags.VERTICAL)
     drag.connect("drag-begin", on_press)
     drag.connect("drag-end", on_release)
-    clicks.connect("pressed", lambda _, count, *__: count == 2 and report("double"))
+    clicks.connect("pressed", on_click)
     motion.connect("motion", lambda _, x, y: report_pointer(pad, "motion", x, y))
     wheel.connect("scroll", lambda _, __, down: report("wheel", "down" if down > 0 else "up"))
     for controller in (drag, clicks, motion, wheel):

@@ -108,7 +108,9 @@ size.addItemListener(listener("XItemListener", itemStateChanged=lambda _: report
 rows.addItemListener(listener("XItemListener", itemStateChanged=on_row))
 volume.addTextListener(listener("XTextListener", textChanged=lambda _: report("volume", volume.Text)))
 urgent.addItemListener(
-    listener("XItemListener", itemStateChanged=lambda event: report("urgent", str(event.Selected == 1).lower()))
+    listener(
+        "XItemListener", itemStateChanged=lambda event: report("urgent", str(event.Selected == 1).lower())
+    )
 )
 pad.addMouseListener(
     listener(
