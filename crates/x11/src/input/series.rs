@@ -1,7 +1,8 @@
-//! Keeps a double or triple click apart from the clicks around it.
+//! Keeps a double click, a triple click or a drag apart from the clicks around it.
 //!
 //! X events carry no count, so each toolkit counts presses by their times. A double click soon after another
 //! click would be a triple one, and GTK 4.8 does not count it at all if that click was elsewhere.
+//! A drag soon after a click would begin with a double click.
 
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,8 @@ struct Click {
     at: Point,
     button: Button,
     count: u8,
+    /// Whether the button stays down.
+    begins_drag: bool,
 }
 
 #[derive(Default)]
@@ -49,15 +52,16 @@ fn gap(last: Click, next: Click) -> Duration {
     if last.count > 1 && is_near {
         return tuned::TRIPLE_CLICK;
     }
-    if next.count > 1 { tuned::DOUBLE_CLICK } else { Duration::ZERO }
+    if next.count > 1 || next.begins_drag && is_near { tuned::DOUBLE_CLICK } else { Duration::ZERO }
 }
 
 fn click_in(run: &InputRun) -> Option<Click> {
     let InputRun::Events { to, events } = run else { return None };
     let [Event::Move(at), ..] = events[..] else { return None };
+    let begins_drag = matches!(events.last(), Some(Event::Button { down: true, .. }));
     events.iter().rev().find_map(|event| match *event {
         Event::Button { button, down: true, click } => {
-            Some(Click { window: to.id, at, button, count: click })
+            Some(Click { window: to.id, at, button, count: click, begins_drag })
         }
         _ => None,
     })
@@ -68,11 +72,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_multiple_click_and_its_neighbours_wait() {
-        let click = |count, x| Click { window: 1, at: Point::new(x, 0), button: Button::Left, count };
+    fn only_presses_that_would_be_miscounted_wait() {
+        let click = |count, x| Click {
+            window: 1,
+            at: Point::new(x, 0),
+            button: Button::Left,
+            count,
+            begins_drag: false,
+        };
         let waits = |(last, next, x)| !gap(click(last, 0), click(next, x)).is_zero();
         assert_eq!([(1, 2, 0), (1, 2, 99), (2, 1, 0)].map(waits), [true; 3]);
         assert_eq!([(1, 1, 0), (2, 1, 99)].map(waits), [false; 2]);
+        let drag_waits = |x| !gap(click(1, 0), Click { begins_drag: true, ..click(1, x) }).is_zero();
+        assert_eq!([0, 99].map(drag_waits), [true, false]);
         assert!(gap(click(1, 0), Click { window: 2, ..click(2, 0) }).is_zero());
     }
 }

@@ -69,3 +69,13 @@ fn a_double_click_is_not_counted_together_with_the_clicks_around_it() {
         json!(["button_down", "button_down", "button_down", "double_click", "button_down"])
     );
 }
+
+#[test]
+fn a_drag_after_a_click_in_the_same_place_is_no_double_click() {
+    let stage = stage();
+    let seen = stage.look();
+    let drag = json!({"action": "drag", "to_x": 300, "to_y": 300, "duration_ms": 50});
+    let steps = [json!({"action": "click"}), drag].map(|step| at(&seen, stage.app.blank(), step));
+    stage.agent.act(&seen, json!({"action": "batch", "actions": steps})).ok();
+    assert_eq!([stage.app.all("button_down").len(), stage.app.all("double_click").len()], [2, 0]);
+}
