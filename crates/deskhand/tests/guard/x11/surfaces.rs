@@ -5,15 +5,29 @@ use deskhand_testkit::{Desktop, json, until};
 use super::{python, start_ready};
 use crate::stage::*;
 
+/// Opens a window, and the helper window that GTK 3 leaves mapped after a drag.
+const WITH_HELPER: &str = "import time, Xlib.display
+display = Xlib.display.Display()
+for place, size, is_helper in (300, 200, 0), (-99, 1, 1):
+    window = display.screen().root.create_window(
+        place, place, size, size, 0, 0, background_pixel=0, override_redirect=is_helper)
+    window.set_wm_class('Files', 'Files')
+    window.map()
+display.sync()
+print(flush=True)
+time.sleep(600)";
+
 #[test]
-fn a_toolkit_s_helper_window_changes_nothing() {
-    let stage = stage();
-    let before = stage.look();
-    let helper = stage.app.open(deskhand_testkit::Spec::new("Notes").overlay().at(-99, -99, 1, 1).hidden());
-    stage.desktop.run("xdotool", &["windowmap", "--sync", &helper.to_string()]).ok();
-    let after = stage.look();
-    assert_eq!(after["observation"]["capture_geometry"], before["observation"]["capture_geometry"]);
-    assert_eq!(after["notes"], before["notes"]);
+fn a_toolkit_s_helper_window_is_no_part_of_the_observation() {
+    let desktop = Desktop::start(BINARY);
+    let _app = start_ready(&mut python(&desktop, WITH_HELPER, &[]));
+    until("the window is in front", || desktop.probe().active().is_some());
+    let seen = desktop.mcp(&["--grant", "Files"]).observe("Files");
+    assert_eq!(
+        seen["observation"]["capture_geometry"]["capture_pixels"],
+        json!({"width": 200, "height": 200})
+    );
+    assert!(!seen.mentions("menu"), "{seen:?}");
 }
 
 /// Opens a window of each class that it is given, in one process.
