@@ -25,9 +25,16 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      # The program also holds other people's crates and a font, whose licences must travel with it.
+      - name: Gather the third-party notices
+        run: .github/notices "$TARGET" > LICENSE-THIRD-PARTY
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -40,7 +47,7 @@ jobs:
           mkdir dist
           cp wheels/*.whl dist/
           cp venv/bin/deskhand .
-          tar -czf "dist/deskhand-$TARGET.tar.gz" deskhand README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT
+          tar -czf "dist/deskhand-$TARGET.tar.gz" deskhand README.md CHANGELOG.md LICENSE-*
       - name: Check the version against the tag
         if: github.ref_type == 'tag'
         run: test "$(./deskhand --version)" = "deskhand ${GITHUB_REF_NAME#v}"

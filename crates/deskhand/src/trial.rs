@@ -16,9 +16,11 @@ pub const ON_MAC: bool = cfg!(target_os = "macos");
 pub const EDITOR: &str = if ON_MAC { "TextEdit" } else { "mousepad" };
 pub const FILE: &str = "note.txt";
 
-/// For one run, TextEdit speaks English, writes UTF-8 and leaves what is typed as it is.
+/// For one run, TextEdit speaks English, writes UTF-8 and leaves what is typed as it is. It neither restores the
+/// person's windows nor saves its own over them.
 /// A value that is not written as XML would be a string.
-const TEXTEDIT_SETTINGS: &str = "-AppleLanguages (en) -PlainTextEncoding <integer>4</integer> \
+const TEXTEDIT_SETTINGS: &str = "-ApplePersistenceIgnoreState YES -AppleLanguages (en) \
+    -PlainTextEncoding <integer>4</integer> \
     -PlainTextEncodingForWrite <integer>4</integer> -CorrectSpellingAutomatically <false/> \
     -SmartCopyPaste <false/> -TextReplacement <false/> -NSAutomaticSpellingCorrectionEnabled <false/> \
     -NSAutomaticCapitalizationEnabled <false/> -NSAutomaticInlinePredictionEnabled <false/>";

@@ -4,7 +4,6 @@
 //! where a tap gets no keys. The tap gets it even if another app has taken the hot key.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use deskhand_core::Budget;
@@ -13,23 +12,33 @@ use deskhand_protocol::keys::Chord;
 use deskhand_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
-use crate::input::{self, Shortcut, TAG, kind};
+use crate::input::{self, Shortcut, TAG};
+use crate::raw::kind;
 use crate::raw::{Incoming, System};
 use crate::session::Pane;
-use crate::timing::delay;
+use crate::timing::{delay, lifetime};
 
 const KEYS: [u32; 2] = [kind::KEY_DOWN, kind::FLAGS_CHANGED];
 const PRESSES: [u32; 4] = [kind::LEFT_DOWN, kind::RIGHT_DOWN, kind::OTHER_DOWN, kind::SCROLL];
 const MOVES: [u32; 4] = [kind::MOVED, kind::LEFT_DRAGGED, kind::RIGHT_DRAGGED, kind::OTHER_DRAGGED];
 
-/// Whether the person holds a modifier. Each event of theirs says so anew.
+/// When the person pressed a modifier that they still hold.
 #[derive(Clone, Default)]
-pub struct PersonModifiers(Arc<AtomicBool>);
+pub struct PersonModifiers(Arc<Mutex<Option<Instant>>>);
 
 impl PersonModifiers {
+    /// Any other event also carries the modifiers that Deskhand holds, so it can show only that none is down.
+    fn note(&self, kind: u32, pressed: Shortcut, now: Instant) {
+        if pressed.carbon_modifiers() == 0 {
+            *self.0.lock() = None;
+        } else if kind == kind::FLAGS_CHANGED {
+            *self.0.lock() = Some(now);
+        }
+    }
+
     /// Posted events carry their own flags, but some apps ask for the state of the real keyboard.
     pub fn require_released(&self) -> Result<()> {
-        if self.0.load(Ordering::SeqCst) {
+        if self.0.lock().is_some_and(|since| since.elapsed() < lifetime::HELD_MODIFIER) {
             let message = "The person is holding a modifier key. Wait a moment, then look again.";
             return Err(Error::new(Code::Cancelled, message));
         }
@@ -110,7 +119,7 @@ impl Filter {
             return None;
         }
         let pressed = Shortcut::new(code, flags);
-        self.held.0.store(pressed.carbon_modifiers() != 0, Ordering::SeqCst);
+        self.held.note(kind, pressed, now);
         let follows_own_scroll = self.own_scroll.is_some_and(|at| now - at < delay::SMOOTHED_SCROLL);
         match kind {
             kind::KEY_DOWN if pressed == self.stop => Some(Signal::StopKey),
@@ -172,6 +181,17 @@ mod tests {
         assert_eq!(filter.signal(scroll(0, 99), start), None);
         assert_eq!(filter.signal(scroll(0, 0), start), Some(Signal::Pointer));
         assert_eq!(filter.signal(scroll(0, 99), start + delay::SMOOTHED_SCROLL), Some(Signal::Pointer));
+    }
+
+    #[test]
+    fn only_the_person_s_own_press_of_a_modifier_holds_input_back() {
+        let (held, shift) = (PersonModifiers::default(), Shortcut::new(56, 0x2_0000));
+        held.note(kind::MOVED, shift, Instant::now());
+        assert_eq!(held.require_released(), Ok(()));
+        held.note(kind::FLAGS_CHANGED, shift, Instant::now() + lifetime::APP_LIST);
+        assert!(held.require_released().is_err());
+        held.note(kind::MOVED, Shortcut::new(0, 0), Instant::now());
+        assert_eq!(held.require_released(), Ok(()));
     }
 
     #[test]

@@ -14,7 +14,8 @@ use deskhand_protocol::Size;
 use serde::{Deserialize, Serialize};
 
 use crate::ax::names::{NOTIFICATIONS, attribute as a};
-use crate::input::{TAG, kind};
+use crate::input::TAG;
+use crate::raw::kind;
 use crate::raw::{Detail, Outgoing, Request, System, Value, WindowSet};
 use crate::session;
 use crate::timing::deadline;
@@ -97,10 +98,7 @@ impl Probe<'_> {
         });
         self.judged_row("access", || {
             let access = system.access();
-            judged(
-                access.accessibility && access.post_events && access.listen_to_events && access.screen,
-                shown(access),
-            )
+            judged(access.accessibility && access.post_events && access.screen, shown(access))
         });
         self.row("responsible", || Some(session::permission_holder(system)));
         self.row("start_time", || system.start_time(own).map(shown));

@@ -60,19 +60,26 @@ pub fn run(serve: impl FnOnce(Result<Platform>) + Send + 'static) {
     sys::run_main_loop(move || {
         std::thread::spawn(move || {
             // The loop would otherwise outlive a panic, and keep the stop key for itself.
-            let served = catch_unwind(AssertUnwindSafe(|| serve(new_mac().map(Mac::into_platform))));
+            let served = catch_unwind(AssertUnwindSafe(|| serve(Ok(new_mac().into_platform()))));
             std::process::exit(if served.is_ok() { 0 } else { 101 });
         });
     });
 }
 
-fn new_mac() -> Result<Mac> {
+fn new_mac() -> Mac {
     let Some(folder) = std::env::var_os(recording::VARIABLE).map(PathBuf::from) else {
-        return Ok(Mac::new(Arc::new(Native)));
+        return Mac::new(Arc::new(Native));
     };
-    let recorder = Recorder::new(Arc::new(Native), &folder)
-        .map_err(|cause| Error::failed(format!("Cannot record into {}: {cause}.", folder.display())))?;
-    let system = recorder.system();
-    std::thread::spawn(move || probe::run(&*system, &folder));
-    Ok(Mac::recorded(recorder))
+    match Recorder::new(Arc::new(Native), &folder) {
+        Ok(recorder) => {
+            let system = recorder.system();
+            std::thread::spawn(move || probe::run(&*system, &folder));
+            Mac::recorded(recorder)
+        }
+        // This may be the process that lets go of keys after a crash, which nothing must keep from that.
+        Err(cause) => {
+            eprintln!("Cannot record into {}: {cause}.", folder.display());
+            Mac::new(Arc::new(Native))
+        }
+    }
 }

@@ -202,6 +202,24 @@ pub trait Accessibility {
     fn observe(&self, pid: u32, names: &[&str], timeout: Duration) -> Result<Box<dyn Observer>, AxCode>;
 }
 
+/// `CGEventType`.
+pub mod kind {
+    pub const LEFT_DOWN: u32 = 1;
+    pub const LEFT_UP: u32 = 2;
+    pub const RIGHT_DOWN: u32 = 3;
+    pub const RIGHT_UP: u32 = 4;
+    pub const MOVED: u32 = 5;
+    pub const LEFT_DRAGGED: u32 = 6;
+    pub const RIGHT_DRAGGED: u32 = 7;
+    pub const KEY_DOWN: u32 = 10;
+    pub const KEY_UP: u32 = 11;
+    pub const FLAGS_CHANGED: u32 = 12;
+    pub const SCROLL: u32 = 22;
+    pub const OTHER_DOWN: u32 = 25;
+    pub const OTHER_UP: u32 = 26;
+    pub const OTHER_DRAGGED: u32 = 27;
+}
+
 /// An event to post. `kind` is a `CGEventType` and `flags` are `CGEventFlags`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outgoing {

@@ -8,6 +8,7 @@ use deskhand_protocol::{Code, Error, Permission, Result};
 use parking_lot::Mutex;
 
 use crate::apps::is_app;
+use crate::raw::kind::KEY_DOWN;
 use crate::raw::{Missing, PasteAccess, System, WindowSet};
 use crate::timing::lifetime;
 use crate::window_list::WindowRecord;
@@ -116,9 +117,11 @@ fn permissions(system: &dyn System) -> Vec<Permission> {
         permission(Pane::Accessibility, access.accessibility && access.post_events),
         permission(Pane::ScreenRecording, access.screen || sees_titles(system)),
     ];
-    // Accessibility normally includes this. Where it does not, a tap is created and then hears no keys.
+    // Accessibility normally includes this, and the preflight can say no while a tap works. So calls are
+    // refused only once the tap itself is known to get no keys.
     if access.accessibility && !access.listen_to_events {
-        all.push(permission(Pane::InputMonitoring, false));
+        let required = system.tap_mask().is_some_and(|mask| mask & 1 << KEY_DOWN == 0);
+        all.push(Permission { required, ..permission(Pane::InputMonitoring, false) });
     }
     if matches!(system.paste_access(), PasteAccess::Ask | PasteAccess::Denied) {
         all.push(permission(Pane::Pasteboard, false));
@@ -138,9 +141,8 @@ pub fn require_posting(system: &dyn System) -> Result<()> {
 /// Until a program has asked, System Settings does not list it. A service without permission is replaced
 /// after each refusal, so the time of the last prompt is kept on disk.
 pub fn prompt_if_missing(system: &dyn System) {
-    let Some(first) = permissions(system).into_iter().find(|each| each.required && !each.granted) else {
-        return;
-    };
+    let has_prompt = |each: &Permission| !each.granted && each.name != Pane::Pasteboard.name();
+    let Some(first) = permissions(system).into_iter().find(has_prompt) else { return };
     let missing = if first.name == Pane::InputMonitoring.name() {
         Missing::InputMonitoring
     } else {

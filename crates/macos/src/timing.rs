@@ -97,6 +97,8 @@ pub mod lifetime {
     pub const OBSERVER: Duration = Duration::from_secs(60);
     /// How long an app that refused an observer is not asked again.
     pub const OBSERVER_FAILURE: Duration = Duration::from_secs(1);
+    /// The tap misses the release of a modifier behind the lock screen, which must not hold input back for good.
+    pub const HELD_MODIFIER: Duration = Duration::from_secs(10);
     /// What Spotlight and the folders of apps hold.
     pub const APP_LIST: Duration = Duration::from_secs(60);
 }

@@ -29,3 +29,14 @@ pub fn open<A: eframe::App + 'static>(
         Error::failed(format!("The window cannot open: {cause}. `deskhand watch` works in any terminal."))
     })
 }
+
+/// A host in full screen has a Space of its own. A window that opened on another would never be seen.
+#[cfg(target_os = "macos")]
+pub fn show_on_every_space() {
+    use objc2_app_kit::{NSApplication, NSWindowCollectionBehavior as Behavior};
+
+    let Some(main) = objc2::MainThreadMarker::new() else { return };
+    for window in NSApplication::sharedApplication(main).windows() {
+        window.setCollectionBehavior(Behavior::CanJoinAllSpaces | Behavior::FullScreenAuxiliary);
+    }
+}

@@ -72,6 +72,13 @@ impl Apps {
 
     /// The identity of a running app, which is that which `installed` gives its bundle.
     pub fn identify(&self, system: &dyn System, bundle: &Bundle, pid: u32) -> App {
+        // Launch Services may name Safari by its link in /Applications.
+        let real_path = bundle
+            .path
+            .as_deref()
+            .filter(|path| !is_protected(path))
+            .and_then(|path| path.canonicalize().ok());
+        let bundle = &Bundle { path: real_path.or(bundle.path.clone()), ..bundle.clone() };
         if self.is_suspect(bundle) {
             tracing::debug!(pid, "a running app's bundle is not trusted");
             return App { pid: Some(pid), ..claims::unverified(bundle) };

@@ -3,6 +3,7 @@
 //! A dump has one window, and only the ids of its app's others. Those are put behind it, as an ordinary window
 //! that it overlaps. A file `expected.tsv` beside the dumps may give a name and its right classes, a line each.
 
+use deskhand_core::platform::SurfaceKind;
 use deskhand_protocol::{Error, Result};
 use serde_json::Value as Json;
 
@@ -71,7 +72,9 @@ fn class_of(dump: &Json) -> String {
     }
     match fake.scene().surface(WINDOW.into()) {
         None => "Invisible".into(),
-        Some(surface) if surface.shows_other_apps => "SharePicker".into(),
+        Some(surface) if surface.shows_other_apps && surface.kind != SurfaceKind::Shell => {
+            "SharePicker".into()
+        }
         Some(surface) => format!("{:?}", surface.kind),
     }
 }

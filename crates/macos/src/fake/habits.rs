@@ -7,8 +7,8 @@ use deskhand_core::platform::Handle;
 
 use super::{Fake, Id, MENU_BAR_WINDOW, text};
 use crate::ax::names::attribute as a;
-use crate::input::kind;
 use crate::raw::Value;
+use crate::raw::kind;
 
 pub const PANEL_SERVICE: &str = "/System/Library/Frameworks/AppKit.framework/Versions/C/XPCServices/\
     com.apple.appkit.xpc.openAndSavePanelService.xpc/Contents/MacOS/com.apple.appkit.xpc.openAndSavePanelService";

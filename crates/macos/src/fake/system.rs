@@ -11,7 +11,6 @@ use parking_lot::MutexGuard;
 
 use super::{ACTION_ERROR, ACTIONS, Behaviour, Fake, Id, State, WINDOW_ID, dictionary, text};
 use crate::ax::names::attribute;
-use crate::input::kind;
 use crate::raw::*;
 use crate::window_list::WindowRecord;
 

@@ -52,12 +52,13 @@ impl AppBundle<'_> {
             budget,
         )?;
         if self.path.symlink_metadata().is_ok() {
-            if old_plist.as_ref() != Some(&plist) {
-                self.forget_permissions(budget);
-            }
             fs::rename(&self.path, workshop.path().join("old")).map_err(failed)?;
         }
-        fs::rename(&new, &self.path).map_err(failed)
+        fs::rename(&new, &self.path).map_err(failed)?;
+        if old_plist.is_some_and(|old| old != plist) {
+            self.forget_permissions(budget);
+        }
+        Ok(())
     }
 
     /// A controlled app could have saved over the copy.

@@ -18,8 +18,8 @@ use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::process::Command;
 
-use deskhand_core::Budget;
-use deskhand_protocol::{Error, Result};
+use deskhand_core::{Budget, Clock};
+use deskhand_protocol::{Cancel, Error, Result};
 
 use self::bundle::AppBundle;
 pub use self::bundle::BUNDLE_ID;
@@ -83,7 +83,8 @@ impl Starter {
             return Err(Error::failed(format!("{SWITCH} is 0.")));
         }
         let home = self.home.as_ref().ok_or_else(|| Error::failed("There is no home folder."))?;
-        let budget = Budget::of(deadline::APP_START);
+        let failure = Cancel::default();
+        let budget = Budget::new(deadline::APP_START, failure.clone(), Clock::default());
         let app = AppBundle { path: home.join("Applications/Deskhand.app"), tools: &self.tools };
         app.install(&self.binary, &budget)?;
 
@@ -95,14 +96,20 @@ impl Starter {
             open.arg("--env").arg([name, value].join(OsStr::new("=")));
         }
         open.arg(&app.path).args(["--args", "service", "--adopt"]).arg(offer.path());
-        tool::run(&mut open, &budget)?;
 
-        let taker = offer.await_taker(&budget)?;
-        // The person has given the permissions to this host, as GitHub's runners do, and they go on working.
-        if !taker.is_permitted && is_permitted() {
-            return Err(Error::failed("The program that started Deskhand has the permissions already."));
-        }
-        taker.give(streams)
+        // `open` may wait until the app runs its loop, which it does only after the handover.
+        std::thread::scope(|scope| {
+            let opening = scope.spawn(|| tool::run(&mut open, &budget).inspect_err(|_| failure.cancel()));
+            let taker = match offer.await_taker(&budget) {
+                Ok(taker) => taker,
+                Err(late) => return Err(opening.join().ok().and_then(Result::err).unwrap_or(late)),
+            };
+            // The person has given the permissions to this host, as GitHub's runners do, and they go on working.
+            if !taker.is_permitted && is_permitted() {
+                return Err(Error::failed("The program that started Deskhand has the permissions already."));
+            }
+            taker.give(streams)
+        })
     }
 
     /// Apps inherit the environment of the process that asks Launch Services for them. A host's may hold an API

@@ -91,6 +91,18 @@ fn the_app_is_written_signed_and_opened_and_gets_the_streams_but_not_the_host_s_
 }
 
 #[test]
+fn the_handover_does_not_wait_for_open_to_return() {
+    let rig = Rig::new();
+    let at = rig.folder.path().display();
+    let wait_for_app = "for socket; do :; done; while [ -e \"$socket\" ]; do sleep 0.01; done";
+    script(
+        &rig.at("open"),
+        &format!("cd \"{at}\"; printf '%s\\n' \"$@\" >part; mv part opened; {wait_for_app}"),
+    );
+    assert_eq!(rig.start(App::Permitted, true), (Started::AsApp, "app".into()));
+}
+
+#[test]
 fn the_bundle_is_kept_until_the_program_changes_and_then_its_old_permissions_are_reset() {
     let rig = Rig::new();
     rig.start(App::Permitted, true);

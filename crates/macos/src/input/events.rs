@@ -7,26 +7,8 @@ use deskhand_protocol::keys::{Key, Modifier};
 use deskhand_protocol::{Button, Code, Error, Point, Result};
 
 use super::layout::{Layout, Stroke, modifier_key};
-use crate::raw::{Detail, Outgoing, System};
+use crate::raw::{Detail, Outgoing, System, kind};
 use crate::timing::delay;
-
-/// `CGEventType`.
-pub mod kind {
-    pub const LEFT_DOWN: u32 = 1;
-    pub const LEFT_UP: u32 = 2;
-    pub const RIGHT_DOWN: u32 = 3;
-    pub const RIGHT_UP: u32 = 4;
-    pub const MOVED: u32 = 5;
-    pub const LEFT_DRAGGED: u32 = 6;
-    pub const RIGHT_DRAGGED: u32 = 7;
-    pub const KEY_DOWN: u32 = 10;
-    pub const KEY_UP: u32 = 11;
-    pub const FLAGS_CHANGED: u32 = 12;
-    pub const SCROLL: u32 = 22;
-    pub const OTHER_DOWN: u32 = 25;
-    pub const OTHER_UP: u32 = 26;
-    pub const OTHER_DRAGGED: u32 = 27;
-}
 
 const DOWNS: [u32; 3] = [kind::LEFT_DOWN, kind::RIGHT_DOWN, kind::OTHER_DOWN];
 const UPS: [u32; 3] = [kind::LEFT_UP, kind::RIGHT_UP, kind::OTHER_UP];

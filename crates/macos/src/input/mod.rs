@@ -16,10 +16,10 @@ use deskhand_protocol::keys::Key;
 use deskhand_protocol::{Error, Result};
 
 pub use self::chords::{Shortcut, chord_use, shortcut};
+pub use self::events::pointer;
 use self::events::{Devices, Sequence};
-pub use self::events::{kind, pointer};
 pub use self::layout::main_thread_silent;
-use crate::raw::{Outgoing, System};
+use crate::raw::{Outgoing, System, kind};
 use crate::session;
 use crate::timing::{deadline, delay};
 

@@ -7,7 +7,7 @@ use deskhand_protocol::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::input::kind;
+use crate::raw::kind;
 
 /// The call that comes before each decision's own native calls.
 pub const BEGIN: &str = "begin";

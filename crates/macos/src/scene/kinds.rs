@@ -71,6 +71,10 @@ impl Facts<'_> {
         if is_dialog && self.is_badge() {
             return (SurfaceKind::Tooltip, self.owner());
         }
+        // A strip above even the screen saver holds the controls of a call or a recording.
+        if self.record.layer >= layer::SCREEN_SAVER && self.record.bounds.height < BADGE {
+            return self.nearest().map_or(OVERLAY, |window| (SurfaceKind::Attached, Some(window)));
+        }
         // Apps draw on the screen with windows up here, and may leave them a close button that nobody sees.
         let can_be_closed = window.has_close_button && self.record.layer < layer::SCREEN_SAVER;
         let is_used = window.was_focused || window.is_main || can_be_closed;

@@ -228,6 +228,13 @@ impl SceneReader {
         }
         surfaces.reverse();
         surfaces.extend(bar);
+        // Any page of a browser that shares the screen may be the one that shows it.
+        for notice in windows.iter().filter(|window| share_picker::is_sharing_notice(window)) {
+            let is_sharing = |surface: &&mut Surface| {
+                surface.program.app.pid == Some(notice.pid) && programs::is_browser(&surface.program)
+            };
+            surfaces.iter_mut().filter(is_sharing).for_each(|surface| surface.shows_other_apps = true);
+        }
         surfaces
     }
 

@@ -1,4 +1,5 @@
-//! Telling a browser's picker for sharing the screen, which shows other apps' windows, from its other dialogs.
+//! Telling a browser's picker for sharing the screen, which shows other apps' windows, from its other dialogs, and
+//! telling that a browser shares the screen.
 
 use std::collections::VecDeque;
 
@@ -7,6 +8,7 @@ use deskhand_protocol::Rect;
 
 use crate::ax::names::attribute as a;
 use crate::ax::{Ax, Fault};
+use crate::window_list::{WindowRecord, layer};
 
 /// Chromium gives its views' C++ classes as their DOM classes, and Firefox's panels have DOM ids. Unlike a
 /// title, these are the same in every language.
@@ -39,4 +41,12 @@ pub fn is_marked(ax: &Ax<'_>, window: &Handle) -> Result<Option<bool>, Fault> {
 /// For a browser's dialog that cannot be asked, or not yet.
 pub fn has_its_shape(bounds: Rect) -> bool {
     WIDTHS.contains(&bounds.width) && bounds.height >= LEAST_HEIGHT
+}
+
+/// While a page gets the screen's picture, its browser floats a titled strip that says so above all windows.
+pub fn is_sharing_notice(window: &WindowRecord) -> bool {
+    let is_strip = (200.0..800.0).contains(&window.bounds.width) && window.bounds.height < 100.0;
+    let floats =
+        (layer::FLOATING..=layer::STATUS).contains(&window.layer) && window.layer != layer::MODAL_PANEL;
+    window.on_screen && is_strip && floats && !window.title.is_empty()
 }

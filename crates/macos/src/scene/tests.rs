@@ -311,6 +311,10 @@ fn a_floating_window_that_never_takes_the_focus_is_an_overlay_or_a_part_of_its_w
         assert_eq!(class_of(layer, subrole, frame, unfocused), (SurfaceKind::Shell, None), "{layer}");
     }
     assert_eq!(class_of(0, role::FLOATING_WINDOW, frame, unfocused), (SurfaceKind::Attached, Some(10)));
+    assert_eq!(
+        class_of(1001, role::STANDARD_WINDOW, [700, 30, 600, 60], focused),
+        (SurfaceKind::Attached, Some(10))
+    );
     let closable =
         |fake: &Fake, window: &Handle| fake.put(window, a::CLOSE_BUTTON, Value::Element(window.clone()));
     assert_eq!(class_of(3, role::FLOATING_WINDOW, frame, closable), (SurfaceKind::Window, None));
@@ -403,4 +407,15 @@ fn a_window_without_a_tree_says_why() {
     let cause =
         |id| wait_for_root(&reader, &Ax::new(&fake, &budget), &fake.surface(id)).unwrap().unwrap_err();
     assert_eq!([cause(11), cause(50)], [NoTree::Unmatched, NoTree::NotOffered]);
+}
+
+#[test]
+fn every_window_of_a_browser_that_shares_the_screen_shows_other_apps() {
+    let fake = Fake::editor();
+    fake.window(20, EDITOR, 25, "A page is sharing your screen.", [500, 800, 426, 60]);
+    assert!(!fake.surface(10).shows_other_apps, "it is no browser");
+    fake.state().running.get_mut(&EDITOR).unwrap().id = Some("com.google.Chrome".into());
+    assert!(fake.surface(10).shows_other_apps);
+    fake.edit_window(20, |notice| notice.on_screen = false);
+    assert!(!fake.surface(10).shows_other_apps);
 }

@@ -18,9 +18,10 @@ use std::time::Duration;
 use dispatch2::DispatchQueue;
 use objc2::MainThreadMarker;
 use objc2::rc::autoreleasepool;
+use objc2::runtime::AnyObject;
 use objc2_app_kit::{NSApplication, NSApplicationActivationPolicy};
 use objc2_core_graphics::CGMainDisplayID;
-use objc2_foundation::{NSActivityOptions, NSError, NSProcessInfo, ns_string};
+use objc2_foundation::{NSActivityOptions, NSDictionary, NSError, NSProcessInfo, NSUserDefaults, ns_string};
 use objc2_security::{SessionAttributeBits, SessionGetInfo, callerSecuritySession};
 
 use crate::raw::Failure;
@@ -40,6 +41,12 @@ pub fn has_graphic_session() -> bool {
 /// from within the loop. Returns only if this is not the main thread.
 pub fn run_main_loop(started: impl FnOnce() + Send + 'static) {
     let Some(main) = MainThreadMarker::new() else { return };
+    // Otherwise AppKit takes the service's arguments for documents, and may show an alert for each.
+    let (key, no): (_, &AnyObject) = (ns_string!("NSTreatUnknownArgumentsAsOpen"), ns_string!("NO"));
+    // SAFETY: The value is a property list.
+    unsafe {
+        NSUserDefaults::standardUserDefaults().registerDefaults(&NSDictionary::from_slices(&[key], &[no]))
+    };
     let app = NSApplication::sharedApplication(main);
     app.setActivationPolicy(NSApplicationActivationPolicy::Accessory);
     // ScreenCaptureKit aborts unless the connection to the window server is open.

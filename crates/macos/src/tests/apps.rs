@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use crate::ax::frame;
 use crate::ax::names::{action, attribute as a, role};
 use crate::fake::{ACTIONS, ANIMATED, Behaviour, Fake, TITLE_BAR, WINDOW_ID, rect, text};
-use crate::input::kind;
+use crate::raw::kind;
 use crate::raw::{Detail, Outgoing, Pasteboard, Request, Value};
 use crate::window_list::layer;
 
@@ -317,6 +317,9 @@ impl Apps {
         let added = match fields["modifiers"].as_array().unwrap().last().and_then(Json::as_str) {
             Some("super" | "ctrl") if typed == "v" => {
                 self.fake.pasteboard_text(Default::default()).unwrap().unwrap_or_default()
+            }
+            Some("super" | "ctrl") if typed == "c" => {
+                return self.fake.copy(self.fake.value(&field, a::VALUE).text());
             }
             Some("super" | "ctrl") => return,
             _ => typed.replace(['\n', '\t'], ""),

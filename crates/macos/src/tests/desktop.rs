@@ -24,7 +24,7 @@ use super::apps::{Apps, LETTERS, MODIFIERS};
 use crate::Mac;
 use crate::ax::names::attribute as a;
 use crate::fake::{Behaviour, Fake, PANEL_SERVICE, dictionary, text};
-use crate::input::kind;
+use crate::raw::kind;
 use crate::raw::{Detail, Keycap, Outgoing, Value};
 
 pub struct FakeMac {

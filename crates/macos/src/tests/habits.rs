@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskhand_conformance::stage::{bank, click, notes};
+use deskhand_conformance::stage::{bank, click, keys, notes, stage};
 use deskhand_conformance::{Agent, Change, Desktop, Witness};
 use deskhand_protocol::Delivery;
 use serde_json::json;
@@ -10,9 +10,9 @@ use serde_json::json;
 use super::Rig;
 use super::desktop::FakeMac;
 use crate::ax::names::{action, attribute as a, role};
-use crate::fake::{ACTIONS, EDITOR, text};
-use crate::input::kind;
-use crate::raw::Value;
+use crate::fake::{ACTIONS, EDITOR, budget, text};
+use crate::raw::kind;
+use crate::raw::{Pasteboard, Value};
 
 #[test]
 fn a_window_that_was_seen_inactive_behind_the_host_is_the_same_once_it_is_active() {
@@ -35,7 +35,9 @@ fn a_window_that_was_seen_inactive_behind_the_host_is_the_same_once_it_is_active
 
 #[test]
 fn a_window_whose_content_changed_behind_the_host_is_refused() {
-    for change in [Change::Fill("Name", "Ada"), Change::Relabel("Total", "900.00")] {
+    for change in
+        [Change::Fill("Name", "Ada"), Change::Relabel("Total", "900.00"), Change::Recolour([200, 200, 0])]
+    {
         let desktop = FakeMac::start();
         let (app, agent) =
             (desktop.witness(notes().widget("label", "Total")), desktop.connect(&["Notes"], true));
@@ -58,6 +60,20 @@ fn a_command_is_chosen_from_the_menu_bar_of_an_app_that_was_seen_behind_the_host
     let _host = desktop.witness(bank());
     agent.act(&agent.observe("Notes"), json!({ "action": "select_menu", "path": ["File", "Print"] })).ok();
     assert_eq!(fake.changes().last().unwrap(), action::PRESS);
+}
+
+#[test]
+fn an_agent_pastes_its_own_copy_and_the_person_gets_theirs_back() {
+    let stage = stage(FakeMac::start());
+    let fake = stage.desktop.fake();
+    fake.copy("the person's");
+    stage.app.change(Change::Fill("Name", "ab"));
+    for chord in ["mod+c", "mod+v"] {
+        stage.agent.act(&stage.look(), keys(&[chord])).ok();
+    }
+    assert_eq!(stage.app.value("Name"), "abab");
+    let is_back = || Ok(fake.pasteboard_text(Duration::ZERO).unwrap().filter(|text| text == "the person's"));
+    budget().poll(is_back).unwrap();
 }
 
 #[test]

@@ -21,7 +21,7 @@ use serde_json::{Value as Json, json};
 use crate::Mac;
 use crate::ax::names::{action, attribute, role};
 use crate::fake::{ACTIONS, EDITOR, Fake, budget, rect, text};
-use crate::input::kind;
+use crate::raw::kind;
 use crate::raw::{Bundle, Detail, Incoming, Keycap, Pasteboard, Value};
 
 const VAULT: u32 = 5_000_010;

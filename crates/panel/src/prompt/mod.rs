@@ -44,6 +44,8 @@ pub fn prompt(id: &str) -> Result<()> {
         signal_hook::low_level::exit(0);
     });
     crate::window::open(viewport, |context| {
+        #[cfg(target_os = "macos")]
+        crate::window::show_on_every_space();
         Ok(Prompt { card: QuestionCard::new(context, approval), person, failure: None })
     })
 }
