@@ -102,7 +102,15 @@ impl InputMethods {
 
     /// The processes through which keys pass. IBus runs its engines as its children.
     pub fn processes(&mut self, composer: &Composer, budget: &Budget) -> Result<Vec<u32>> {
-        let name = if *composer == Composer::Fcitx { FCITX.name } else { IBUS.name };
+        self.processes_of(if *composer == Composer::Fcitx { FCITX.name } else { IBUS.name }, budget)
+    }
+
+    /// The processes of IBus, whatever its engine. There are none if it does not run.
+    pub fn ibus_processes(&mut self, budget: &Budget) -> Result<Vec<u32>> {
+        self.processes_of(IBUS.name, budget)
+    }
+
+    fn processes_of(&mut self, name: &str, budget: &Budget) -> Result<Vec<u32>> {
         let answer = self.session.call::<u32>(DAEMON.call("GetConnectionUnixProcessID", &(name,))?, budget);
         let Some(pid) = unless_absent(answer, budget)? else { return Ok(Vec::new()) };
         let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();

@@ -22,6 +22,9 @@ pub struct Habits {
     /// A character past U+FFFF aborts it: java-atk-wrapper 0.40 reports the new text in an encoding that
     /// libdbus rejects.
     pub crashes_on_wide_characters: bool,
+    /// With IBus 1.5.27, GTK 4 runs a nested main loop while it waits for a key to come back. It handles
+    /// the next key inside that loop, and so finishes with a burst of keys in reverse order.
+    pub reorders_keys_under_ibus: bool,
     /// It reaches an input method through XIM. GTK and Qt have modules of their own for that.
     pub uses_xim: bool,
 }
@@ -34,6 +37,7 @@ impl Habits {
             polls_each_frame: has_any(&GAME_LIBRARIES) || !has_any(&EVENT_TOOLKITS),
             reads_utf16: has_any(&["libawt_xawt"]),
             crashes_on_wide_characters: has_any(&["libatk-wrapper"]),
+            reorders_keys_under_ibus: has_any(&["libgtk-4"]),
             uses_xim: has_any(&["libawt_xawt"]) || !has_any(&["libgtk-", "libQt"]),
         }
     }

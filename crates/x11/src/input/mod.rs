@@ -87,13 +87,21 @@ impl Sender {
         let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
         let habits = self.habits.of(to.program.process);
         let reader = Reader::new(to, if habits.uses_xim { Route::ThroughXim } else { Route::Direct });
+        let input_method = &self.parts.input_method;
         let symbols = match run {
             InputRun::Text { text, .. } => {
-                steps::text_symbols(self.parts.input_method.prepare_text(text, reader, budget)?, habits)?
+                let is_one_by_one = habits.reorders_keys_under_ibus
+                    && input_method.await_last_key_under_ibus(reader, budget)?;
+                let text = if is_one_by_one { &text[..text.ceil_char_boundary(1)] } else { text };
+                steps::text_symbols(input_method.prepare_text(text, reader, budget)?, habits)?
             }
             InputRun::Events { events, .. } => {
-                self.parts.input_method.before_focus_moves()?;
-                steps::event_symbols(events)
+                let symbols = steps::event_symbols(events);
+                if habits.reorders_keys_under_ibus && !symbols.is_empty() {
+                    input_method.await_last_key_under_ibus(reader, budget)?;
+                }
+                input_method.before_focus_moves()?;
+                symbols
             }
         };
         let has_characters =

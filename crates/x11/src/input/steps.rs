@@ -130,6 +130,7 @@ mod tests {
         polls_each_frame: false,
         reads_utf16: false,
         crashes_on_wide_characters: false,
+        reorders_keys_under_ibus: false,
         uses_xim: false,
     };
     const SWING: Habits = Habits { reads_utf16: true, ..GTK };

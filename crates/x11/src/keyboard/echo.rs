@@ -69,6 +69,18 @@ impl Echo {
         self.await_rest(reader, pids, budget)
     }
 
+    /// A shorter wait than [`Echo::await_keys_through`], for use between any two keys.
+    pub fn await_one_key_through(&self, reader: Reader, mut pids: Vec<u32>, budget: &Budget) -> Result<()> {
+        self.ping(reader, budget)?;
+        pids.extend(reader.pid);
+        let (began, mut rests) = (Instant::now(), 0);
+        while rests < tuned::RESTS_AFTER_ONE_KEY && began.elapsed() < deadline::ONE_KEY_READ {
+            budget.sleep(tuned::ONE_KEY_SAMPLING)?;
+            rests = if pids.iter().copied().any(threads::has_work) { 0 } else { rests + 1 };
+        }
+        Ok(())
+    }
+
     /// Waits until, for a while, nothing has been drawn and no work was left to the app, the X server or
     /// these other processes.
     fn await_rest(&self, reader: Reader, mut pids: Vec<u32>, budget: &Budget) -> Result<()> {

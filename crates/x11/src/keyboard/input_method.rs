@@ -73,6 +73,16 @@ impl InputMethodSwitch {
         Ok(text)
     }
 
+    /// Waits until the last key has come back from IBus. Returns false at once if IBus does not run.
+    pub fn await_last_key_under_ibus(&self, reader: Reader, budget: &Budget) -> Result<bool> {
+        let pids = self.inner.lock().methods.ibus_processes(budget)?;
+        if pids.is_empty() {
+            return Ok(false);
+        }
+        self.echo.await_one_key_through(reader, pids, budget)?;
+        Ok(true)
+    }
+
     /// Switches off whatever would change the keys that `reader` is about to get.
     pub fn switch_off(&self, reader: Reader, budget: &Budget) -> Result<()> {
         let inner = &mut *self.inner.lock();

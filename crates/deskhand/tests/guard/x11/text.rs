@@ -4,11 +4,13 @@ use std::process::Stdio;
 
 use deskhand_testkit::{Desktop, Process, keysym, until, until_fresh};
 
-use super::{SWING, act_on, await_title, swing};
+use super::{SWING, act_on, await_title, python, swing};
 use crate::stage::*;
 
 const FCITX_GROUP: &str = "[Groups/0]\nName=Default\nDefaultIM=pinyin\nDefault Layout=us\n\
     [Groups/0/Items/0]\nName=keyboard-us\n[Groups/0/Items/1]\nName=pinyin\n";
+
+const IBUS: &[&str] = &["ibus-daemon", "--panel=disable", "--emoji-extension=disable"];
 
 /// Starts an input method, and then an app with two fields that uses it.
 fn stage_with_input_method(module: &str, daemon: &[&str]) -> (Stage, Process) {
@@ -57,8 +59,7 @@ fn text_passes_fcitx_unchanged() {
 
 #[test]
 fn text_passes_ibus_unchanged_and_a_killed_service_leaves_the_engine_as_it_was() {
-    let (stage, _daemon) =
-        stage_with_input_method("ibus", &["ibus-daemon", "--panel=disable", "--emoji-extension=disable"]);
+    let (stage, _daemon) = stage_with_input_method("ibus", IBUS);
     let engine = || stage.desktop.run("ibus", &["engine"]).stdout;
     until("IBus has its Pinyin engine", || {
         stage.desktop.run("ibus", &["engine", "libpinyin"]);
@@ -89,4 +90,33 @@ fn a_character_that_would_crash_swing_s_accessibility_bridge_is_refused() {
     assert!(refusal.message().contains("crash"), "{refusal:?}");
     act_on(&agent, SWING, &typing("é\n"));
     await_title(&desktop, "e9");
+}
+
+/// A GTK 4 app whose title is what its field holds.
+const GTK4_FIELD: &str = "import gi
+gi.require_version('Gtk', '4.0')
+from gi.repository import GLib
+GLib.set_prgname('Field')
+from gi.repository import Gtk
+field = Gtk.Entry()
+window = Gtk.Window(child=field, title='ready')
+field.connect('activate', lambda _: window.set_title(field.get_text()))
+window.present()
+GLib.MainLoop().run()";
+
+#[test]
+fn gtk_4_gets_its_keys_in_order_through_ibus() {
+    let mut desktop = Desktop::start(BINARY);
+    desktop.set_variable("GTK_IM_MODULE", "ibus");
+    let _daemon = Process::spawn(desktop.command(IBUS[0]).args(&IBUS[1..]).stderr(Stdio::null()));
+    until("IBus has a plain engine", || {
+        desktop.run("ibus", &["engine", "xkb:us::eng"]);
+        desktop.run("ibus", &["engine"]).stdout.starts_with("xkb:")
+    });
+    let _app = desktop.launch_command(&mut python(&desktop, GTK4_FIELD, &[]));
+    let text = "The quick brown fox, déjà vu, jumps over the lazy dog 0123456789.";
+    act_on(&desktop.mcp(&["--grant", "Field"]), "Field", &typing(&format!("{text}\n")));
+    let title = || desktop.probe().title(desktop.probe().active().unwrap());
+    until("the text is entered", || title() != "ready");
+    assert_eq!(title(), text);
 }
