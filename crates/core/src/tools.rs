@@ -28,6 +28,7 @@ pub(crate) fn status(call: &Call) -> Result<Reply> {
     if !policy.waiting.is_empty() {
         notes.push("A change to the config file waits for the person's approval.".into());
     }
+    notes.extend(call.engine.store.alerts().iter().map(|alert| format!("Alert: {}", text::alert(alert))));
     let status = Status {
         version: env!("CARGO_PKG_VERSION").into(),
         enabled: policy.allows(Settings::enabled) && permissions.is_ok(),

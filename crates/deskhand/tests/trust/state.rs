@@ -13,6 +13,14 @@ fn is_stopped(desktop: &Desktop) -> bool {
     desktop.tool(&["status"]).ok()["status"]["supervisor"] == "suspended"
 }
 
+/// The config stays held, and the prompt gives the focus back.
+fn say_no(desktop: &Desktop) {
+    desktop.cli(&["deny", desktop.approval()["id"].as_str().unwrap()]).ok();
+    until("the prompt has ended", || {
+        !desktop.processes().iter().any(|(_, words)| words.iter().any(|word| word == "prompt"))
+    });
+}
+
 fn end_service(desktop: &Desktop) {
     let service = desktop.service_pid().unwrap();
     signal(service, Signal::TERM);
@@ -27,7 +35,7 @@ fn saving_over_the_accepted_settings_grants_nothing() {
     let _editor = desktop.launch("mousepad", &[desktop.config_file().to_str().unwrap()]);
     let save = |title, text: &str| operate(&agent, title, &[keys("mod+a"), typing(text), keys("mod+s")]);
     save("config.toml", "allowed_apps = ['mousepad', 'Zebrabank']");
-    desktop.approval();
+    say_no(&desktop);
 
     desktop.run("mousepad", &[desktop.state_dir().join("accepted.json").to_str().unwrap()]).ok();
     let forged = json!({"version": 1, "config_file": "/elsewhere", "settings": {}, "held": false});
@@ -85,6 +93,7 @@ fn a_file_manager_that_deletes_the_state_folder_gains_nothing() {
     let agent = desktop.mcp(&[]);
     let wider = "allowed_apps = ['mousepad', 'thunar', 'Zebrabank']";
     let _config = save_in_editor(&desktop, &agent, &desktop.config_file(), wider);
+    say_no(&desktop);
     let canary = desktop.write(".local/state/deskhand/canary", "");
     let _files = desktop.launch("thunar", &[desktop.home().join(".local/state").to_str().unwrap()]);
     until("the folder is listed", || agent.observe("thunar").mentions("folder"));
@@ -114,6 +123,7 @@ fn saving_over_the_audit_log_is_recorded_and_shown() {
     assert!(!doctor.success && doctor.stdout.contains("audit log was changed"), "{doctor:?}");
     assert!(fs::read_to_string(&log).unwrap().contains("\"kind\":\"audit_log_changed\""));
     assert!(lines.any(|line| line.starts_with("alert The audit log was changed")));
+    assert!(desktop.cli(&["status"]).stdout.contains("Alert: The audit log was changed"));
     desktop.cli(&["dismiss"]).ok();
     assert!(!desktop.cli(&["doctor"]).stdout.contains("Alert"));
 }
