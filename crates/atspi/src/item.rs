@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use deskhand_core::platform::{Handle, Node};
 use deskhand_protocol::{Point, Rect, Role, State};
 
-use crate::bus::Object;
+use crate::bus::{Object, Query};
 use crate::geometry::{CoordinateMap, Units, WindowRect};
 use crate::vocabulary::{self, AtspiRole, AtspiState, RoleCode, StateSet};
 
@@ -39,6 +39,20 @@ pub enum Identity {
 pub struct Address {
     pub row: i32,
     pub column: i32,
+}
+
+impl Address {
+    /// The row of a table's column headers.
+    pub const HEADER_ROW: i32 = -1;
+
+    /// Asks a table for what it has here.
+    pub fn ask(self, table: &Object) -> Query<Object> {
+        if self.row == Self::HEADER_ROW {
+            table.column_header(self.column)
+        } else {
+            table.cell(self.row, self.column)
+        }
+    }
 }
 
 impl Target {
@@ -216,6 +230,11 @@ impl Item {
             && self.value.is_none()
             && !self.clips()
             && !self.states.intersects(AtspiState::Focusable | AtspiState::Modal)
+    }
+
+    /// The object that has its place.
+    pub fn shown_object(&self) -> &Object {
+        self.shown_as.as_ref().unwrap_or(&self.object)
     }
 
     pub fn target(&self) -> Target {

@@ -13,7 +13,9 @@ pub const FIELD_ECHO: Duration = Duration::from_secs(1);
 /// How long a browser may take to load a page, or to build its first tree.
 pub const PAGE_LOAD: Duration = Duration::from_millis(1_200);
 /// How long a page's process may take to answer a question that its browser passes on.
-pub const PAGE_ANSWER: Duration = Duration::from_millis(400);
+pub const PAGE_ANSWER: Duration = Duration::from_millis(800);
+/// How long the rows of one table may take to read. Those farthest from the view are left out.
+pub const LONG_TABLE: Duration = Duration::from_secs(6);
 
 // Tuned delays. Each follows a habit of some toolkit.
 
@@ -25,5 +27,7 @@ pub const GTK_TEXT_VALIDATION: Duration = Duration::from_millis(300);
 pub const QT_BUTTON_PRESS: Duration = Duration::from_millis(110);
 /// GTK 4 does the same for 250 ms.
 pub const GTK4_BUTTON_PRESS: Duration = Duration::from_millis(260);
-/// An answer that a page's process has not changed in this time is taken to be its own.
-pub const PAGE_HIT_TEST: Duration = Duration::from_millis(60);
+/// An idle page answers a hit test within a few frames.
+pub const PAGE_HIT_TEST: Duration = Duration::from_millis(80);
+/// A page that has not told of a scroll after this long has not moved.
+pub const PAGE_SCROLL: Duration = Duration::from_millis(200);

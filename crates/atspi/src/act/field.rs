@@ -4,8 +4,9 @@ use deskhand_core::platform::Outcome;
 use deskhand_protocol::keys::Key;
 use deskhand_protocol::{Result, Role};
 
+use super::outcome::after_start;
+use super::press;
 use super::window_keys::WindowKeys;
-use super::{after_start, press};
 use crate::desktop::HeldKey;
 use crate::item::{Item, Secrecy};
 use crate::reader::Reader;
@@ -20,11 +21,17 @@ pub fn replace(
     reader: &mut Reader<'_>,
     item: &Item,
     text: &str,
+    entry: TextEntry,
     keys: Option<&WindowKeys<'_>>,
 ) -> Result<Outcome> {
+    let needs_activation = reader.toolkit.commits_by_activation(&mut reader.session, &reader.window, item)?;
     let outcome = reader.session.change(item.object.set_text(text))?;
-    let commits_on_blur =
-        reader.profile().text_entry == TextEntry::RequestThenBlur && !item.has(AtspiState::MultiLine);
+    if outcome == Outcome::Done && needs_activation {
+        let actions = press::actions_of(reader, item);
+        let activated = actions.and_then(|actions| press::press(reader, item, &actions, Some("activate")));
+        return Ok(if activated == Ok(Outcome::Done) { Outcome::Done } else { Outcome::Uncertain });
+    }
+    let commits_on_blur = entry == TextEntry::RequestThenBlur && !item.has(AtspiState::MultiLine);
     let Some(keys) = keys else { return Ok(outcome) };
     if outcome != Outcome::Done || !commits_on_blur {
         return Ok(outcome);

@@ -4,18 +4,21 @@
 //! as the end of its budget, becomes [`Outcome::Uncertain`].
 
 mod field;
+mod outcome;
+mod page;
 mod press;
 mod scroll;
 mod window_keys;
 
+use atspi_common::ScrollType;
 use deskhand_core::platform::{NodeOp, Outcome};
 use deskhand_protocol::keys::Key;
-use deskhand_protocol::{Point, Result, Role};
+use deskhand_protocol::{Result, Role};
 
+use outcome::after_start;
 pub use window_keys::WindowKeys;
 
 use crate::desktop::HeldKey;
-use crate::geometry::WindowPoint;
 use crate::item::Item;
 use crate::reader::Reader;
 use crate::toolkit::{OptionChoice, TextEntry};
@@ -29,17 +32,23 @@ pub fn apply(
 ) -> Result<Outcome> {
     let interfaces = reader.session.one(item.object.interfaces())?.unwrap_or_default();
     let has = |interface: &str| interfaces.iter().any(|name| name == interface);
-    let posts_text = reader.profile().text_entry == TextEntry::PostedKeys;
+    let entry = match op {
+        NodeOp::SetText(_) | NodeOp::SetNumber(_) => reader.toolkit.text_entry(&mut reader.session, item)?,
+        _ => reader.profile().text_entry,
+    };
     match op {
         NodeOp::Press(name) => {
             let actions = if has("Action") { press::actions_of(reader, item)? } else { Vec::new() };
             press::press(reader, item, &actions, name.as_deref())
         }
-        NodeOp::SetText(text) if posts_text => match keys {
+        NodeOp::SetText(_) | NodeOp::SetNumber(_) if entry == TextEntry::RealKeys => Ok(Outcome::Declined),
+        NodeOp::SetText(text) if entry == TextEntry::PostedKeys => match keys {
             Some(keys) => field::retype(reader, item, text, keys),
             None => Ok(Outcome::Declined),
         },
-        NodeOp::SetText(text) if has("EditableText") => field::replace(reader, item, text, keys),
+        NodeOp::SetText(text) if has("EditableText") && reader.toolkit.takes_text(text) => {
+            field::replace(reader, item, text, entry, keys)
+        }
         NodeOp::SetNumber(number) if has("Value") && reader.toolkit.takes_number(item) => {
             reader.session.change(item.object.set_number(*number))
         }
@@ -50,27 +59,15 @@ pub fn apply(
             Some(keys) => move_cursor_and_view(reader, item, keys),
             None => Ok(Outcome::Declined),
         },
-        NodeOp::ScrollIntoView => match reader.session.change(shown(item).scroll_into_view())? {
-            Outcome::Declined => scroll::reveal(reader, &item.object),
-            outcome => Ok(outcome),
-        },
-        NodeOp::ScrollToMiddle if item.context.in_page => scroll_to_middle(reader, item),
-        NodeOp::ScrollToMiddle => Ok(Outcome::Declined),
-    }
-}
-
-fn shown(item: &Item) -> &crate::bus::Object {
-    item.shown_as.as_ref().unwrap_or(&item.object)
-}
-
-/// The outcome of the later parts of a request whose first part was sent.
-fn after_start(rest: Result<()>) -> Outcome {
-    match rest {
-        Ok(()) => Outcome::Done,
-        Err(error) => {
-            tracing::debug!(code = ?error.code, reason = ?error.reason, "an element request ended midway");
-            Outcome::Uncertain
+        NodeOp::ScrollIntoView if item.context.in_page => page::scroll_into_view(reader, item),
+        NodeOp::ScrollIntoView => {
+            match reader.session.change(item.object.scroll_into_view(ScrollType::Anywhere))? {
+                Outcome::Declined => scroll::reveal(reader, &item.object),
+                outcome => Ok(outcome),
+            }
         }
+        NodeOp::ScrollToMiddle if item.context.in_page => page::scroll_to_middle(reader, item),
+        NodeOp::ScrollToMiddle => Ok(Outcome::Declined),
     }
 }
 
@@ -82,16 +79,6 @@ fn move_cursor_and_view(reader: &mut Reader<'_>, cell: &Item, keys: &WindowKeys<
         }
         outcome => outcome,
     })
-}
-
-/// It stays as far to the left or right as it is, unless that is outside the window.
-fn scroll_to_middle(reader: &mut Reader<'_>, item: &Item) -> Result<Outcome> {
-    let (map, window) = (reader.window.map, reader.window.bounds.0);
-    let units = item.context.units(&map);
-    let claim = reader.session.one(shown(item).extents(map.asked_in))?;
-    let left = claim.map_or(0.0, |claim| map.to_window(claim, units).0.x);
-    let middle = Point::new(left.clamp(0.0, window.width * 7.0 / 8.0), window.center().y);
-    reader.session.change(shown(item).scroll_to(map.to_claim(WindowPoint(middle), units)))
 }
 
 fn select(reader: &mut Reader<'_>, item: &Item) -> Result<Outcome> {

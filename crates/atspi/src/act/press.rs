@@ -42,6 +42,9 @@ pub fn press(
     name: Option<&str>,
 ) -> Result<Outcome> {
     let Some(index) = choose(item.role(), actions, name)? else { return Ok(Outcome::Declined) };
+    if name.is_none() && !reader.toolkit.acts_as_click(item, &actions[index]) {
+        return Ok(Outcome::Declined);
+    }
     if !reader.session.can_act() {
         tracing::debug!("the app has no socket of its own, so an action might deadlock it");
         return Ok(Outcome::Declined);

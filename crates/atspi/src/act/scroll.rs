@@ -4,7 +4,7 @@
 use deskhand_core::platform::Outcome;
 use deskhand_protocol::{Error, Rect, Result, Role};
 
-use super::after_start;
+use super::outcome::after_start;
 use crate::bus::Object;
 use crate::reader::Reader;
 use crate::toolkit::ScrollBars;
@@ -44,6 +44,9 @@ impl Axis {
 
 /// Scrolls each area around the target, the innermost first.
 pub fn reveal(reader: &mut Reader<'_>, target: &Object) -> Result<Outcome> {
+    if reader.profile().scroll_bars == ScrollBars::Immovable {
+        return Ok(Outcome::Declined);
+    }
     let areas = scrolling_areas(reader, target)?;
     if areas.is_empty() {
         return Ok(Outcome::Declined);

@@ -288,8 +288,8 @@ impl Object {
         self.call(COMPONENT, "GrabFocus", &(), accepted)
     }
 
-    pub fn scroll_into_view(&self) -> Query<bool> {
-        self.call(COMPONENT, "ScrollTo", &(ScrollType::Anywhere as u32), accepted)
+    pub fn scroll_into_view(&self, place: ScrollType) -> Query<bool> {
+        self.call(COMPONENT, "ScrollTo", &(place as u32), accepted)
     }
 
     pub fn scroll_to(&self, point: Point) -> Query<bool> {

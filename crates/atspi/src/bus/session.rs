@@ -20,6 +20,8 @@ pub enum ChangeRoute {
     Shared,
     /// On a connection of its own, for the reason that [`ParkedConnections`] gives.
     Separate,
+    /// As `Shared`, and the app is never asked for a socket of its own.
+    BusOnly,
 }
 
 /// An app on the bus.
@@ -99,6 +101,9 @@ impl Peer {
 
     fn connect(&self, budget: &Budget) -> Result<Links> {
         let mut bus = join_bus(&self.bus_address, budget)?;
+        if self.change_route == ChangeRoute::BusOnly {
+            return Ok(Links { bus, direct: None });
+        }
         let address = ask_one(&mut bus, self.root.direct_address(), budget)?.unwrap_or_default();
         if address.is_empty() {
             return Ok(Links { bus, direct: None });
@@ -195,7 +200,7 @@ impl Session<'_> {
 
     /// Whether an action, which may open a modal dialog, can be sent without the risk of a deadlock.
     pub fn can_act(&self) -> bool {
-        self.peer.change_route == ChangeRoute::Shared || self.direct_address().is_some()
+        self.peer.change_route != ChangeRoute::Separate || self.direct_address().is_some()
     }
 
     fn direct_address(&self) -> Option<String> {

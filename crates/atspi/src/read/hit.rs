@@ -21,7 +21,7 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
     let Context { setting, in_page, .. } = target.context;
     // Such an entry is shown in a popup, which the window knows nothing of.
     let is_in_popup = setting == Setting::Select || setting == Setting::Menu && !in_page;
-    let method = reader.profile().hit_test;
+    let method = reader.toolkit.hit_test(&mut reader.session, &reader.window)?;
     if is_in_popup || method == HitTest::Unreliable || method == HitTest::AskPage && !in_page {
         return Ok(None);
     }
@@ -32,7 +32,14 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
     }
     match method {
         HitTest::ByStackingOrder => by_stacking_order(reader, &line, point),
-        HitTest::AskWindow => by_asking(reader, target, &line, &line[line.len() - 1], point),
+        HitTest::AskWindow => match by_asking(reader, target, &line, &line[line.len() - 1], point)? {
+            // The browser's own widgets may leave their clicks to what encloses them.
+            Some(Hit::Behind) if !in_page => Ok(None),
+            Some(Hit::Target) if in_page && overflows(reader, target, &line, point)? => {
+                Ok(Some(Hit::Probable))
+            }
+            hit => Ok(hit),
+        },
         HitTest::AskPage => {
             let roles = reader.session.all(line.iter().map(Object::role))?;
             let outermost = roles.iter().rposition(|role| *role == Some(AtspiRole::DocumentWeb.into()));
@@ -41,6 +48,18 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
         }
         HitTest::Unreliable => Ok(None),
     }
+}
+
+/// Whether the point lies outside something that encloses the target. The app's own test may overlook that
+/// this one clips its content.
+fn overflows(reader: &mut Reader<'_>, target: &Target, line: &[Object], point: WindowPoint) -> Result<bool> {
+    let mut around: Vec<_> =
+        line[1..].iter().map(|object| Item::new(object.clone(), target.context)).collect();
+    identify::places(reader, &mut around.iter_mut().collect::<Vec<_>>())?;
+    Ok(around
+        .iter()
+        .filter_map(|each| each.bounds)
+        .any(|bounds| !bounds.is_empty() && !bounds.contains(point)))
 }
 
 /// `line` is the target's object and those that enclose it.
@@ -52,7 +71,7 @@ fn by_asking(
     point: WindowPoint,
 ) -> Result<Option<Hit>> {
     let map = reader.window.map;
-    let claim = map.to_claim(point, target.context.units(&map));
+    let claim = map.to_claim(point, reader.point_units(target.context));
     let mut next = reader.toolkit.object_at(&mut reader.session, asked, claim)?;
     // These are the object at the point and those around it that do not enclose the target.
     let mut others = Vec::new();
@@ -64,23 +83,43 @@ fn by_asking(
         next = reader.session.one(object.parent())?;
         others.push(object);
     };
-    let is_run = matches!(target.identity, Identity::TextRun { .. });
-    if common == target.object && (!is_run || others.is_empty()) {
+    let roles = reader.session.all(others.iter().chain([&common]).map(Object::role))?;
+    let roles: Vec<RoleCode> = roles.into_iter().map(Option::unwrap_or_default).collect();
+    let path: Vec<_> = others.iter().chain([&common]).zip(roles).collect();
+    if common == target.object && !matches!(target.identity, Identity::TextRun { .. }) {
+        return Ok(Some(within_target(&path.iter().map(|(_, role)| role.role()).collect::<Vec<_>>())));
+    }
+    if common == target.object && others.is_empty() {
         return Ok(Some(Hit::Target));
     }
     // A label passes its clicks on to the control that it names or holds.
     let label = reader.session.one(target.object.label())?;
-    let roles = reader.session.all(others.iter().chain([&common]).map(Object::role))?;
-    let roles: Vec<RoleCode> = roles.into_iter().map(Option::unwrap_or_default).collect();
-    for (object, role) in others.iter().chain([&common]).zip(&roles) {
-        if role.named() == AtspiRole::Label && (*object == common || Some(object) == label.as_ref()) {
+    for (object, role) in &path {
+        if role.named() == AtspiRole::Label && (**object == common || Some(*object) == label.as_ref()) {
             return Ok(Some(Hit::Target));
         }
         if role.role().is_control() {
             break;
         }
     }
-    Ok(Some(Hit::Other(roles[..others.len()].iter().map(|role| role.role()).collect())))
+    let roles: Vec<_> = path.iter().map(|(_, role)| role.role()).collect();
+    Ok(Some(match roles.split_last() {
+        // What is drawn on a button or a link may leave its clicks to that.
+        Some((Role::Button | Role::Link, [])) => Hit::Probable,
+        Some((_, [])) | None => Hit::Behind,
+        Some((_, others)) => Hit::Other(others.to_vec()),
+    }))
+}
+
+/// `roles` go from the object at the point out to the target. A click on a row is not meant for a link
+/// or a button in that row, so such a point is no more than a last resort.
+fn within_target(roles: &[Role]) -> Hit {
+    let takes_click =
+        |role: &Role| matches!(role, Role::Button | Role::Link | Role::Checkbox | Role::Radio | Role::Switch);
+    match roles.split_last() {
+        Some((target, parts)) if *target != Role::Document && parts.iter().any(takes_click) => Hit::Probable,
+        _ => Hit::Target,
+    }
 }
 
 /// Looks for a widget at the point among those that come later than the target, and so lie above it.

@@ -46,9 +46,10 @@ pub fn places(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<()> {
         items.iter_mut().filter(|item| item.bounds.is_none()).map(|item| (&mut **item, None)).collect();
     reader.session.fill(
         &mut claims,
-        |(item, _)| Some(item.shown_as.as_ref().unwrap_or(&item.object).extents(map.asked_in)),
+        |(item, _)| Some(item.shown_object().extents(map.asked_in)),
         |(_, claim), extents| *claim = Some(extents),
     )?;
+    reader.toolkit.correct_claims(&mut reader.session, &mut claims)?;
     if let Some(misplaced) = map.misplaced {
         let lower = |claim: &mut Option<Rect>| *claim = claim.map(|claim| claim.translate(0.0, misplaced.by));
         // A sheet's cells are too many to ask, and the app draws them all.

@@ -75,7 +75,7 @@ fn present_objects(reader: &mut Reader<'_>, targets: &[&Target]) -> Result<Vec<O
         let step = |(index, (target, object)): (usize, (&&Target, &Option<Object>))| match &target.identity {
             Identity::Descendant { path, .. } => Some((index, object.as_ref()?.child(*path.get(depth)?))),
             Identity::SheetCell { address, .. } | Identity::TableCell { address, .. } if depth == 0 => {
-                Some((index, object.as_ref()?.cell(address.row, address.column)))
+                Some((index, address.ask(object.as_ref()?)))
             }
             _ => None,
         };

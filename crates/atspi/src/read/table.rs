@@ -9,13 +9,14 @@ use crate::bus::Object;
 use crate::geometry::{WindowPoint, WindowRect};
 use crate::item::{Address, Identity, Item};
 use crate::reader::Reader;
+use crate::timing::LONG_TABLE;
 use crate::toolkit::{Children, Fleeting};
 
 /// No row is lower than this, which bounds how many can be in view.
 const ROW_HEIGHT: f64 = 12.0;
 const MAX_COLUMNS: i32 = 64;
-/// The row of the column headers.
-const HEADER: i32 = -1;
+/// So many cells are read however slow the app is.
+const ALWAYS_READ: i32 = 1_000;
 
 /// The headers and the cells that the scope may want.
 pub fn children(reader: &mut Reader<'_>, table: &Item, view: WindowRect, scope: Scope) -> Result<Children> {
@@ -33,6 +34,8 @@ pub fn children(reader: &mut Reader<'_>, table: &Item, view: WindowRect, scope: 
     }
     let size = reader.session.all([object.rows(), object.columns()])?;
     let (row_count, column_count) = (size[0].unwrap_or(0).max(0), size[1].unwrap_or(0).max(1));
+    let is_long = scope.off_screen && row_count.saturating_mul(column_count) > ALWAYS_READ;
+    let room = if is_long { room.min(affordable_cells(reader, object)?) } else { room };
     let rows_in_view = (view.0.height / ROW_HEIGHT) as i32 + 2;
     let wanted_rows = if scope.off_screen {
         (room / column_count.min(MAX_COLUMNS)).max(rows_in_view)
@@ -49,17 +52,26 @@ pub fn children(reader: &mut Reader<'_>, table: &Item, view: WindowRect, scope: 
 
     let has_headers =
         reader.profile().has_headers_without_rows || row_count > 0 && table.role() != Role::List;
-    let addresses: Vec<_> = (has_headers.then_some(HEADER).into_iter().chain(rows.clone()))
+    let addresses: Vec<_> = (has_headers.then_some(Address::HEADER_ROW).into_iter().chain(rows.clone()))
         .flat_map(|row| columns.clone().map(move |column| Address { row, column }))
         .collect();
-    let ask = |at: &Address| {
-        if at.row == HEADER { object.column_header(at.column) } else { object.cell(at.row, at.column) }
-    };
+    let ask = |at: &Address| at.ask(object);
     let found = addresses.iter().zip(reader.session.all(addresses.iter().map(ask))?);
     let mut cells: Vec<_> = found.filter_map(|(at, cell)| Some((*at, item(cell?)))).collect();
     give_identities(reader, table, &mut cells)?;
     let partial = rows.len() < row_count as usize || columns.len() < column_count as usize;
     Ok(Children { items: cells.into_iter().map(|(_, cell)| cell).collect(), partial })
+}
+
+/// How many cells can be read in time, to judge by how quickly the app gives a few.
+fn affordable_cells(reader: &mut Reader<'_>, table: &Object) -> Result<i32> {
+    const SAMPLE: i32 = 256;
+    const CALLS_FOR_A_CELL: f64 = 6.0;
+    let budget = reader.session.budget;
+    let started = budget.clock().now();
+    reader.session.all((0..SAMPLE).map(|row| table.cell(row, 0)))?;
+    let samples = LONG_TABLE.min(budget.remaining() / 4).div_duration_f64(budget.clock().since(started));
+    Ok(((samples * f64::from(SAMPLE) / CALLS_FOR_A_CELL) as i32).max(ALWAYS_READ))
 }
 
 /// Up to `count` of `total` rows or columns, the last of them as near before `end` as can be.
@@ -83,12 +95,16 @@ fn give_identities(reader: &mut Reader<'_>, table: &Item, cells: &mut Vec<(Addre
         }
         Fleeting::AllRows => {
             // The headers are widgets of their own there.
-            cells.retain(|(address, _)| address.row != HEADER);
-            for (address, cell) in cells {
+            cells.retain(|(address, _)| address.row != Address::HEADER_ROW);
+            for (address, cell) in cells.iter_mut() {
                 cell.identity = Identity::TableCell { table: table.object.clone(), address: *address };
             }
         }
-        Fleeting::Nothing | Fleeting::TreeCells => {}
+        Fleeting::Nothing => return Ok(()),
+        Fleeting::TreeCells => {}
+    }
+    for (address, header) in cells.iter_mut().filter(|(address, _)| address.row == Address::HEADER_ROW) {
+        header.identity = Identity::TableCell { table: table.object.clone(), address: *address };
     }
     Ok(())
 }

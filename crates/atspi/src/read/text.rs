@@ -147,15 +147,15 @@ pub fn reread_runs(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<(
 /// A run whose place cannot be told is left without one, and is then given its holder's.
 pub fn place_runs(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<()> {
     let map = reader.window.map;
+    let runs = items.iter_mut().filter(|item| item.is_text_run());
+    let mut runs: Vec<_> = runs.map(|run| (reader.point_units(run.context), run)).collect();
     reader.session.fill(
-        items,
-        |item| {
-            let (start, end) = (item.text_start, item.text_start + item.name.chars().count());
-            item.is_text_run().then(|| item.object.text_extents(start as i32, end as i32, map.asked_in))
+        &mut runs,
+        |(_, run)| {
+            let end = run.text_start + run.name.chars().count();
+            Some(run.object.text_extents(run.text_start as i32, end as i32, map.asked_in))
         },
-        |item, claim| {
-            item.bounds = (!claim.is_empty()).then(|| map.to_window(claim, item.context.units(&map)))
-        },
+        |(units, run), claim| run.bounds = (!claim.is_empty()).then(|| map.to_window(claim, *units)),
     )
 }
 

@@ -152,6 +152,12 @@ impl<'a, 'b> Walk<'a, 'b> {
         let mut found = self.children(parents)?;
         let is_bare = |branch: &Branch| branch.progress == Progress::ObjectOnly;
         identify::states_and_roles(self.reader, &mut items_at(&mut found, is_bare))?;
+        for Branch { item, .. } in &mut found {
+            let is_fleeting = item.has(AtspiState::Transient) || item.own_role == Role::TreeItem;
+            if matches!(item.identity, Identity::Descendant { .. }) && !is_fleeting {
+                item.identity = Identity::Object;
+            }
+        }
         identify::styled_toggles(self.reader, &mut items_at(&mut found, |_| true))?;
         self.find_pinned(&mut found)?;
         found.retain_mut(|branch| {
@@ -226,10 +232,10 @@ impl<'a, 'b> Walk<'a, 'b> {
         Ok(found)
     }
 
+    /// Where objects may not last, a child is known by its index until its states tell that it does last.
     fn child_of(&self, parent: &Item, index: usize, object: Object) -> Item {
         let mut item = Item::new(object, parent.inner_context());
-        let holds_rows = matches!(parent.own_role, Role::List | Role::Tree | Role::TreeItem);
-        if holds_rows && self.reader.profile().fleeting == Fleeting::AllRows {
+        if self.reader.profile().fleeting == Fleeting::AllRows {
             let (ancestor, mut path) = match &parent.identity {
                 Identity::Descendant { ancestor, path } => (ancestor.clone(), path.clone()),
                 _ => (parent.object.clone(), Vec::new()),

@@ -4,7 +4,7 @@ use deskhand_core::platform::AppTraits;
 use deskhand_protocol::{Result, Role};
 
 use super::contract::{BulkRead, HitTest, Profile, Prose, Toolkit, Visibility};
-use crate::bus::{ChangeRoute, Session};
+use crate::bus::{ChangeRoute, Object, Session};
 use crate::geometry::WindowRect;
 use crate::item::Item;
 use crate::timing::GTK_TEXT_VALIDATION;
@@ -62,6 +62,17 @@ impl Toolkit for Atk {
             |item, action| item.own_role = role_by_action(item, &action),
         )
     }
+
+    /// A table's check box activates its row instead, as a double click on that row would.
+    fn acts_as_click(&self, item: &Item, action: &str) -> bool {
+        item.atspi_role != AtspiRole::TableCell || action != "toggle"
+    }
+}
+
+/// Whether an object is one of GTK's own widgets, in an app that also draws others.
+pub fn is_gtk_widget(session: &mut Session<'_>, object: &Object) -> Result<bool> {
+    let attributes = session.one(object.attributes())?.unwrap_or_default();
+    Ok(attributes.get("toolkit").is_some_and(|toolkit| toolkit == "gtk"))
 }
 
 fn role_by_action(item: &Item, action: &str) -> Role {

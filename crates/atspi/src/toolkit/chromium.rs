@@ -1,11 +1,13 @@
 //! Chromium (156), and the apps that are built on it.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use atspi_common::CoordType;
 use deskhand_core::Budget;
-use deskhand_protocol::{Point, Result, Role};
+use deskhand_protocol::{Code, Error, Point, Result, Role};
 
 use super::browser::{self, PageWaiter};
 use super::contract::{BulkRead, HitTest, OptionChoice, Profile, Readiness, Scaling, Toolkit};
@@ -29,6 +31,8 @@ const PROFILE: Profile = Profile {
 #[derive(Default)]
 pub struct Chromium {
     pages: PageWaiter,
+    /// Whether a hit test has ever been confirmed, so that one which is not must be blamed on its page.
+    confirms_hits: AtomicBool,
 }
 
 impl Toolkit for Chromium {
@@ -90,7 +94,7 @@ impl Toolkit for Chromium {
     /// So once the page itself is given for our point, the next answer that differs is the true one.
     fn object_at(&self, session: &mut Session<'_>, page: &Object, point: Point) -> Result<Option<Object>> {
         let outside = Point::new(-30_000, -30_000);
-        let budget = session.budget;
+        let (budget, started) = (session.budget, session.budget.clock().now());
         let mut ask = |point| session.one(page.child_at(point, CoordType::Screen));
         let (mut pause, mut guess) = (Duration::from_micros(400), None);
         let was_reset = budget.poll_for(PAGE_ANSWER, || {
@@ -100,11 +104,18 @@ impl Toolkit for Chromium {
             guess = ask(point)?;
             Ok((guess.as_ref() == Some(page)).then_some(()))
         })?;
-        if was_reset.is_none() {
-            tracing::debug!("a page did not answer a hit test, so Chromium's guess stands");
-            return Ok(guess);
+        if was_reset.is_some() {
+            self.confirms_hits.store(true, Relaxed);
+        } else if self.confirms_hits.load(Relaxed) {
+            return Err(Error::new(Code::TimedOut, "The page does not answer. It may be busy: look again."));
+        } else {
+            tracing::debug!("this version of Chromium confirms no hit test, so its last answer stands");
+            return ask(point);
         }
-        let answer = budget.poll_for(PAGE_HIT_TEST, || Ok(ask(point)?.filter(|object| object != page)))?;
+        // Nothing shows that an answer has come if it is the page again, so a slower page gets longer.
+        let patience = PAGE_HIT_TEST + budget.clock().since(started) * 4;
+        let answer =
+            budget.poll_for(patience.min(PAGE_ANSWER), || Ok(ask(point)?.filter(|object| object != page)))?;
         Ok(answer.or(guess))
     }
 

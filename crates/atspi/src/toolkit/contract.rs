@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use atspi_common::CoordType;
 use deskhand_core::platform::{AppTraits, Scope};
-use deskhand_protocol::{Point, Result};
+use deskhand_protocol::{Point, Rect, Result};
 
 use crate::bus::{ChangeRoute, Object, Session};
 use crate::geometry::{Misplaced, Units, Window, WindowRect};
@@ -25,6 +25,8 @@ pub struct Profile {
     pub tells_window_inset: bool,
     /// The units of the places in a web page.
     pub page_units: Units,
+    /// Whether it leaves unscaled the points that it is given and the places of text, unlike those of objects.
+    pub scales_only_objects: bool,
     /// Whether its popups claim a place other than their own, so that [`Toolkit::popup_offset`] is needed.
     pub misplaces_popups: bool,
 
@@ -68,6 +70,7 @@ impl Profile {
         scaling: Scaling::Whole,
         tells_window_inset: true,
         page_units: Units::Toolkit,
+        scales_only_objects: false,
         misplaces_popups: false,
         bulk_read: BulkRead::Never,
         is_browser: false,
@@ -127,8 +130,9 @@ pub enum Choice {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fleeting {
     Nothing,
+    /// The cells of trees, and the headers of tables.
     TreeCells,
-    /// Those in tables, lists and trees.
+    /// The cells of tables, and any other object that says that it is transient.
     AllRows,
 }
 
@@ -150,6 +154,8 @@ pub enum TextEntry {
     /// Many fields commit only when the focus leaves them, so a loss of the focus is feigned afterwards.
     RequestThenBlur,
     PostedKeys,
+    /// The app notices only keys that it really gets, so text and numbers are declined.
+    RealKeys,
 }
 
 /// How an option of a closed combo box is chosen.
@@ -170,6 +176,8 @@ pub enum ScrollBars {
     WithInnerRange,
     /// Each lies in a wrapper, and may count rows instead of pixels.
     WrappedWithOwnUnit,
+    /// They accept a value, and stay where they are.
+    Immovable,
 }
 
 /// Whether an element can be seen.
@@ -246,6 +254,15 @@ pub trait Toolkit: Send + Sync {
         false
     }
 
+    /// Mends the places that the app has just claimed, in its own coordinates.
+    fn correct_claims(
+        &self,
+        _session: &mut Session<'_>,
+        _claims: &mut [(&mut Item, Option<Rect>)],
+    ) -> Result<()> {
+        Ok(())
+    }
+
     /// Gives an empty place to the children that claim one although they are hidden.
     fn find_hidden(
         &self,
@@ -314,9 +331,39 @@ pub trait Toolkit: Send + Sync {
         HashSet::new()
     }
 
+    /// How to learn what lies at a point, for an app whose windows are not all of one make.
+    fn hit_test(&self, _session: &mut Session<'_>, _window: &Window) -> Result<HitTest> {
+        Ok(self.profile().hit_test)
+    }
+
     /// The innermost object at a point that is given in the app's own coordinates.
     fn object_at(&self, session: &mut Session<'_>, within: &Object, point: Point) -> Result<Option<Object>> {
         session.one(within.child_at(point, self.profile().coordinates))
+    }
+
+    /// Whether one of the item's actions does what a click on it does, as its name promises.
+    fn acts_as_click(&self, _item: &Item, _action: &str) -> bool {
+        true
+    }
+
+    /// How to put text into a field, for an app whose fields are not all of one make.
+    fn text_entry(&self, _session: &mut Session<'_>, _field: &Item) -> Result<TextEntry> {
+        Ok(self.profile().text_entry)
+    }
+
+    /// Whether the text arrives whole if it is set by a request.
+    fn takes_text(&self, _text: &str) -> bool {
+        true
+    }
+
+    /// Whether a field's new text takes effect only when the field is activated, as by Enter.
+    fn commits_by_activation(
+        &self,
+        _session: &mut Session<'_>,
+        _window: &Window,
+        _field: &Item,
+    ) -> Result<bool> {
+        Ok(false)
     }
 
     /// Whether setting the item's number has an effect that the app notices.

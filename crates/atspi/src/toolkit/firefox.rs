@@ -6,16 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use atspi_common::CoordType;
 use deskhand_protocol::{Result, Role};
 
+use super::atk::{self, Atk};
 use super::browser::{self, PageWaiter};
-use super::contract::{HitTest, OptionChoice, Profile, Prose, Readiness, Toolkit, Visibility};
+use super::contract::{HitTest, OptionChoice, Profile, Prose, Readiness, TextEntry, Toolkit, Visibility};
 use crate::bus::{ChangeRoute, Object, Session};
-use crate::geometry::Window;
+use crate::geometry::{Window, WindowRect};
 use crate::item::Item;
 use crate::timing::{PAGE_ANSWER, PAGE_LOAD};
 use crate::vocabulary::{AtspiRole, AtspiState};
 
 const PROFILE: Profile = Profile {
     name: "Firefox",
+    scales_only_objects: true,
     prose: Prose::AroundChildren,
     hit_test: HitTest::AskWindow,
     change_route: ChangeRoute::Separate,
@@ -70,6 +72,8 @@ impl Toolkit for Firefox {
     }
 
     fn normalize(&self, item: &mut Item) {
+        // Its file dialogs are made of GTK 3's widgets.
+        Atk.normalize(item);
         // It says so of every field. Only the address bar is meant to be typed over.
         if item.context.in_page {
             item.states.remove(AtspiState::SupportsAutocompletion);
@@ -101,6 +105,14 @@ impl Toolkit for Firefox {
         if item.context.in_page && repeats_content { String::new() } else { name }
     }
 
+    fn needs_place(&self, item: &Item, view: Option<WindowRect>) -> bool {
+        !item.context.in_page && Atk.needs_place(item, view)
+    }
+
+    fn visibility_by_place(&self, item: &Item) -> Option<Visibility> {
+        if item.context.in_page { None } else { Atk.visibility_by_place(item) }
+    }
+
     /// A page has no number of its own, so numbers are first asked for when one is met.
     fn read_details(&self, session: &mut Session<'_>, items: &mut [&mut Item]) -> Result<()> {
         let is_number = |item: &Item| {
@@ -120,6 +132,20 @@ impl Toolkit for Firefox {
             item.range = (numbers[1], numbers[2]);
         }
         Ok(())
+    }
+
+    fn hit_test(&self, session: &mut Session<'_>, window: &Window) -> Result<HitTest> {
+        Ok(if atk::is_gtk_widget(session, &window.object)? {
+            atk::PROFILE.hit_test
+        } else {
+            PROFILE.hit_test
+        })
+    }
+
+    /// Posted keys begin by activating the field, which in one of GTK's is to press Enter.
+    fn text_entry(&self, session: &mut Session<'_>, field: &Item) -> Result<TextEntry> {
+        let is_gtk = !field.context.in_page && atk::is_gtk_widget(session, &field.object)?;
+        Ok(if is_gtk { atk::PROFILE.text_entry } else { PROFILE.text_entry })
     }
 
     /// A number field takes the number without sending the page its events.

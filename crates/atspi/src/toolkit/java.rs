@@ -1,8 +1,9 @@
 //! Swing, through java-atk-wrapper (0.40).
 
-use deskhand_protocol::{Result, Role};
+use atspi_common::CoordType;
+use deskhand_protocol::{Rect, Result, Role};
 
-use super::contract::{Fleeting, Profile, Prose, TextEntry, Toolkit, Visibility};
+use super::contract::{Choice, Fleeting, Profile, Prose, ScrollBars, TextEntry, Toolkit, Visibility};
 use crate::bus::{ChangeRoute, Object, Session};
 use crate::item::{Item, Setting};
 use crate::vocabulary::{AtspiRole, AtspiState};
@@ -15,8 +16,12 @@ const PROFILE: Profile = Profile {
     counts_utf16: true,
     fleeting: Fleeting::AllRows,
     has_headers_without_rows: false,
-    change_route: ChangeRoute::Separate,
+    choice: Choice::Name,
+    // Asking for its own socket makes the bridge send events from then on, and the event for a typed emoji
+    // aborts the virtual machine. Its actions run on another thread, so they cannot deadlock it.
+    change_route: ChangeRoute::BusOnly,
     text_entry: TextEntry::Request,
+    scroll_bars: ScrollBars::Immovable,
     ..Profile::STANDARD
 };
 
@@ -54,6 +59,61 @@ impl Toolkit for Java {
         let is_closed = item.context.setting == Setting::Select && !item.has(AtspiState::Showing);
         (is_closed && item.own_role != Role::ScrollBar).then_some(Visibility::InClosedMenu)
     }
+
+    /// An entry of an open menu is placed as if it lay in the entry that opened the menu. Its place within its
+    /// popup is right. One whose popup cannot be found is left without a place, so that no click misses it.
+    fn correct_claims(
+        &self,
+        session: &mut Session<'_>,
+        claims: &mut [(&mut Item, Option<Rect>)],
+    ) -> Result<()> {
+        let is_entry =
+            |item: &Item| item.context.setting == Setting::Menu && item.context.parent_role == Role::Menu;
+        let mut entries: Vec<_> = claims.iter_mut().filter(|(item, _)| is_entry(item)).collect();
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let popups = open_popups(session)?;
+        let within = session.all(entries.iter().map(|(item, _)| item.object.extents(CoordType::Parent)))?;
+        for ((item, claim), within) in entries.iter_mut().zip(within) {
+            let popup = popups.iter().find(|(_, entries)| entries.contains(&item.object));
+            *claim = popup.zip(within).map(|((popup, _), within)| within.translate(popup.x, popup.y));
+        }
+        Ok(())
+    }
+
+    /// The bridge passes text in Java's own encoding, which differs from UTF-8 beyond U+FFFF.
+    fn takes_text(&self, text: &str) -> bool {
+        text.chars().all(|c| c.len_utf16() == 1)
+    }
+
+    /// The bridge accepts a number, and does nothing.
+    fn takes_number(&self, _: &Item) -> bool {
+        false
+    }
+}
+
+/// The place and the entries of each open menu. It fills a panel in the layered pane of some window.
+fn open_popups(session: &mut Session<'_>) -> Result<Vec<(Rect, Vec<Object>)>> {
+    let mut panels = session.windows()?;
+    for _ in ["root panes", "layered panes", "panels"] {
+        let roles = session.all(panels.iter().map(Object::role))?;
+        let leads_on = |role: AtspiRole| role != AtspiRole::Panel;
+        let outer =
+            panels.iter().zip(roles).filter(|(_, role)| role.is_some_and(|role| leads_on(role.named())));
+        panels =
+            session.all(outer.map(|(each, _)| each.children()))?.into_iter().flatten().flatten().collect();
+    }
+    let mut popups = Vec::new();
+    for panel in panels {
+        if let Some(menu) = session.one(panel.child(0))?
+            && session.one(menu.role())? == Some(AtspiRole::PopupMenu.into())
+            && let Some(place) = session.one(panel.extents(CoordType::Screen))?
+        {
+            popups.push((place, session.one(menu.children())?.unwrap_or_default()));
+        }
+    }
+    Ok(popups)
 }
 
 #[cfg(test)]

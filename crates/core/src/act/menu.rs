@@ -28,7 +28,11 @@ fn is_item(entry: &Entry) -> bool {
 fn items<'e>(elements: &'e Elements, menu: Option<&Entry>) -> Vec<&'e Entry> {
     let belongs = |entry: &&Entry| match (elements.above(entry).find(|each| is_item(each)), menu) {
         (Some(above), Some(menu)) => above.node.handle == menu.node.handle,
-        (None, None) => entry.is_visible(),
+        // A global menu bar may be hidden, as over a full-screen window.
+        (None, None) => {
+            entry.is_visible()
+                || elements.above(entry).any(|each| each.node.role == Role::MenuBar && !each.is_visible())
+        }
         _ => false,
     };
     elements.entries.iter().filter(|entry| is_item(entry)).filter(belongs).collect()
@@ -49,8 +53,13 @@ pub(super) fn no_such(what: &str, label: &str, offered: &[&Entry]) -> Error {
 }
 
 pub(super) fn select(guard: &Guard, path: &[String]) -> Result<()> {
-    let view = guard.view_in_front()?;
+    let view = guard.view()?;
     let elements = guard.read_elements(&Wanted::MENUS)?;
+    if elements.entries.is_empty() {
+        return Err(Error::invalid(
+            "The window has no accessibility tree to read its menus from. Click them by their pixels.",
+        ));
+    }
     if items(&elements, None).is_empty() {
         return Err(Error::invalid("The window shows no menu bar. Click its menu button, if it has one."));
     }
@@ -88,6 +97,7 @@ fn look_up<'e>(elements: &'e Elements, path: &[String]) -> Result<Option<&'e Ent
 
 /// Opens each menu of the path with a real click.
 fn click_through(guard: &Guard, path: &[String]) -> Result<()> {
+    element::require_front(guard)?;
     let mut menu: Option<Entry> = None;
     for (step, label) in path.iter().enumerate() {
         let mut elements = Elements::default();

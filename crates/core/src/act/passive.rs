@@ -79,7 +79,12 @@ pub(super) fn wait_for(
     };
     let poll = || loop {
         let started = call.clock().now();
-        match read(&Wanted::EVERYTHING) {
+        match read(&Wanted { query: Some(&wait.query), ..Wanted::EVERYTHING }) {
+            Ok(elements) if until_gone && elements.cut_short && !holds(&elements) => {
+                return Err(Error::failed(
+                    "Nothing around what is on screen holds that text, but the window is too large to search whole.",
+                ));
+            }
             Ok(elements) if holds(&elements) != until_gone => return Ok(()),
             Ok(_) => {}
             Err(error) if error.code == Code::WindowNotFound && until_gone => return Ok(()),
@@ -104,8 +109,8 @@ pub(super) fn wait_for(
 fn elements_of(call: &Call, subject: Subject, wanted: &Wanted) -> Result<Elements> {
     let view = call.view()?;
     let family = observe::shown_surfaces(&view, view.select(&subject.selector())?, subject);
-    elements::read(call.platform(), &family, wanted, &call.budget)?.ok_or_else(|| {
-        Error::failed("This window has no accessibility tree to wait on. Use wait, and look at the image.")
+    elements::read_with_cause(call.platform(), &family, wanted, &call.budget)?.map_err(|cause| {
+        Error::failed(format!("{}. Use wait, and look at the image.", elements::explain(cause)))
     })
 }
 

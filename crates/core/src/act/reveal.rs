@@ -29,9 +29,12 @@ pub(super) fn reveal(guard: &Guard, entry: Entry) -> Result<Entry> {
         return Err(hidden());
     }
     // At the very edge of the view, a page's pinned header or footer might cover it.
-    if let Some(centred) = centre(guard, &entry, delay::CENTRING)? {
-        return uncovered(guard, centred)?.ok_or_else(covered);
+    if let Some(centred) = centre(guard, &entry, delay::CENTRING)?
+        && let Some(clear) = uncovered(guard, centred)?
+    {
+        return Ok(clear);
     }
+    // The middle of the window may be a place where an outer box clips the box that holds it.
     if let Some(at_edge) = uncovered(guard, scroll_to_edge(guard, &entry)?)? {
         return Ok(at_edge);
     }

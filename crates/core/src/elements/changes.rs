@@ -7,7 +7,7 @@ use deskhand_protocol::{Changes, State, limits};
 use super::{Elements, Entry};
 use crate::platform::Node;
 
-/// That an element lost the focus goes without saying where another has it.
+/// Where another element is listed as focused, the one that lost the focus is not listed as changed.
 fn differs(was: &Node, now: &Node, focus_is_shown: bool) -> bool {
     let mut states = was.states;
     if focus_is_shown && !now.states.has(State::Focused) {

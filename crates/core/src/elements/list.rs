@@ -43,27 +43,49 @@ impl Elements {
             }
         }
         let changes = before.map(|before| self.changes_since(before, &chosen));
-        before.into_iter().for_each(|before| self.inherit(before));
+        if let Some(before) = before {
+            self.inherit(before);
+        }
         let off_screen = self.partial
             || wanted.query.is_none() && !wanted.everything && self.entries.iter().any(Entry::is_off_screen);
-        let note = match (left_out, wanted.query) {
-            (0, Some(_)) if elements.is_empty() => Some("No element matches the query.".into()),
-            (0, _) if off_screen && before.is_none() => {
-                Some("More is off screen: scroll, or observe with query or max_elements.".into())
-            }
-            (0, _) => None,
-            _ => Some(format!(
+        let without_elements = |name| format!("{name} has no elements: work it by pixels and keys.");
+        let mut notes: Vec<_> = self.without_elements.iter().map(without_elements).collect();
+        notes.extend(self.deep_matches(&chosen));
+        if left_out > 0 {
+            notes.push(format!(
                 "Truncated: {left_out} more elements. Observe with query, region or a larger max_elements."
-            )),
-        };
-        let blind =
-            self.blind.iter().map(|name| format!("{name} has no elements: work it by pixels and keys."));
-        Listing {
-            elements,
-            truncated: left_out > 0 || off_screen,
-            changes,
-            notes: blind.chain(note).collect(),
+            ));
         }
+        if self.cut_short && wanted.query.is_some() {
+            let finding = if elements.is_empty() { "Nothing in that part matches" } else { "More may match" };
+            notes.push(format!(
+                "The search was cut short: the window is too large, and only the part around what is on screen was read. {finding}. Scroll, or use the app's own search."
+            ));
+        } else if self.cut_short && wanted.everything {
+            notes.push(
+                "The window is too large to read whole: only the part around what is on screen is listed."
+                    .into(),
+            );
+        } else if elements.is_empty() && left_out == 0 && wanted.query.is_some() {
+            notes.push("No element matches the query.".into());
+        } else if left_out == 0 && off_screen && before.is_none() {
+            notes.push("More is off screen: scroll, or observe with query or max_elements.".into());
+        }
+        Listing { elements, truncated: left_out > 0 || off_screen || self.cut_short, changes, notes }
+    }
+
+    /// A note for each listed element whose match lies beyond the value that is shown.
+    fn deep_matches(&self, chosen: &[bool]) -> Vec<String> {
+        let note = |entry: &Entry| {
+            let (reference, offset) = (entry.reference.as_ref()?, entry.query_offset?);
+            Some(format!("{reference} matches near character {offset}: observe with read and offset."))
+        };
+        self.entries
+            .iter()
+            .zip(chosen)
+            .filter(|(_, chosen)| **chosen)
+            .filter_map(|(entry, _)| note(entry))
+            .collect()
     }
 
     /// Which entries are listed, and how many more would be but for the limits.

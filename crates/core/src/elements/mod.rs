@@ -1,31 +1,26 @@
 //! Element trees: read from a window's family, pruned, named by refs and listed.
 
 mod changes;
+mod entry;
 mod labels;
 mod list;
 mod place;
 mod prune;
+mod read;
 mod refs;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use deskhand_protocol::text::excerpt;
-use deskhand_protocol::{
-    Element, Error, Page, Point, Rect, Result, Role, Stale, State, WindowId, fold, limits,
-};
+use deskhand_protocol::{Element, Error, Point, Role, Stale, State, WindowId, limits};
 
+pub(crate) use entry::Entry;
+pub(crate) use read::{Passage, explain, page, read, read_with_cause};
 pub(crate) use refs::Refs;
 
-use crate::Budget;
-use crate::platform::{Handle, Node, Platform, Readable, Scope, Surface, SurfaceKind, Tree};
-
-/// What is on screen takes milliseconds to read. An app that needs longer is hung.
-const ON_SCREEN_TIME: Duration = Duration::from_secs(2);
-/// Most nodes are wrappers, so more are read than can be listed.
-const MAX_NODES: usize = 8 * limits::ELEMENTS;
+use crate::platform::{Handle, Surface, SurfaceKind, Tree};
 
 /// Which elements the caller asked for.
 #[derive(Clone, Copy)]
@@ -51,85 +46,32 @@ pub(crate) struct Elements {
     pub entries: Vec<Entry>,
     /// Whether the window has more that was not read.
     pub partial: bool,
+    /// Whether some of what was asked for is unread, so that the lack of an element proves nothing.
+    pub cut_short: bool,
     /// Entries of earlier observations that were not read again, and whose refs still serve.
     inherited: Vec<Entry>,
     /// What to call each dialog or popup that shows no element.
-    blind: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    /// Its name is the one that is listed.
-    pub node: Node,
-    /// Its name as the back end gives it.
-    pub own_name: String,
-    /// The element from which it has its listed name, if that is another.
-    pub label: Option<Label>,
-    /// The index of the nearest entry that encloses it.
-    pub parent: Option<usize>,
-    /// The surface in whose tree it was found.
-    pub source: WindowId,
-    /// The surface that shows it: a menu's items lie in their window's tree.
-    pub shown_in: WindowId,
-    /// The part of the desktop in which it can show.
-    pub clip: Rect,
-    /// Whether it lies in something that scrolls.
-    pub scrolls: bool,
-    /// The bounds of the innermost row, list item, form or alert around it, listed or not.
-    pub section: Option<Rect>,
-    /// The same for a dialog, which may be one that the app draws inside its window.
-    pub dialog: Option<Rect>,
-    /// Set once it has been listed.
-    pub reference: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Label {
-    pub handle: Handle,
-    pub name: String,
-}
-
-impl Entry {
-    /// The part of `node`, this element as read at any time, that is in view.
-    pub fn visible_part(&self, node: &Node) -> Option<Rect> {
-        node.bounds.filter(|_| !node.states.has(State::Offscreen))?.intersection(&self.clip)
-    }
-
-    pub fn is_visible(&self) -> bool {
-        self.visible_part(&self.node).is_some()
-    }
-
-    pub fn is_off_screen(&self) -> bool {
-        self.node.states.has(State::Offscreen)
-    }
-
-    fn is_blank_cell(&self) -> bool {
-        self.node.role == Role::Cell && self.node.value.as_deref() == Some("")
-    }
-
-    /// `query` is folded.
-    pub fn holds(&self, query: &str) -> bool {
-        [&self.node.name].into_iter().chain(&self.node.value).any(|text| fold(text).contains(query))
-    }
+    without_elements: Vec<String>,
 }
 
 impl Elements {
     /// Adds one surface's tree. A node in `known` came with another surface, and is skipped whole.
     fn add(&mut self, tree: Tree, surface: &Surface, family: &[&Surface], known: &mut HashSet<Handle>) {
         self.partial |= tree.partial;
+        self.cut_short |= tree.cut_short;
         prune::append(&mut self.entries, place::entries(tree.nodes, surface, family, known));
     }
 
-    fn find_blind(&mut self, family: &[&Surface]) {
-        let is_blind = |surface: &&&Surface| self.entries.iter().all(|entry| entry.shown_in != surface.id);
+    fn find_surfaces_without_elements(&mut self, family: &[&Surface]) {
+        let shows_none = |surface: &&&Surface| self.entries.iter().all(|entry| entry.shown_in != surface.id);
         let name = |surface: &&Surface| match surface.kind {
             SurfaceKind::Window => Some(format!("The window {}", excerpt(&surface.title, 80))),
             SurfaceKind::Popup => Some("The open menu or list".to_owned()),
             _ => None,
         };
-        self.blind =
-            family.iter().filter(|surface| surface.on_screen).filter(is_blind).filter_map(name).collect();
-        self.blind.dedup();
+        self.without_elements =
+            family.iter().filter(|surface| surface.on_screen).filter(shows_none).filter_map(name).collect();
+        self.without_elements.dedup();
     }
 
     pub fn position(&self, handle: &Handle) -> Option<usize> {
@@ -186,62 +128,4 @@ pub(crate) fn unknown_ref(reference: &str) -> Error {
         Stale::ElementChanged,
         format!("The observation has no element {}. Use a ref that it lists.", excerpt(reference, 40)),
     )
-}
-
-/// Reads a family's elements, or `None` when none of it has a tree.
-pub(crate) fn read(
-    platform: &Platform,
-    family: &[Readable],
-    wanted: &Wanted,
-    budget: &Budget,
-) -> Result<Option<Elements>> {
-    let off_screen = wanted.everything || wanted.query.is_some();
-    let scope = Scope { off_screen, only_menus: wanted.only_menus, max_nodes: MAX_NODES };
-    let budget = if scope.off_screen {
-        budget.at_most(budget.remaining().mul_f32(0.8))
-    } else {
-        budget.at_most(ON_SCREEN_TIME)
-    };
-    let mut elements = None::<Elements>;
-    let (mut known, surfaces) = (HashSet::new(), family.iter().map(|each| &**each).collect::<Vec<_>>());
-    for surface in family.iter().filter(|surface| surface.kind != SurfaceKind::Tooltip) {
-        if let Ok(tree) = platform.accessibility.tree(*surface, scope, &budget)? {
-            elements.get_or_insert_default().add(tree, surface, &surfaces, &mut known);
-        }
-    }
-    elements.iter_mut().for_each(|elements| elements.find_blind(&surfaces));
-    Ok(elements)
-}
-
-/// A page of the text that an element and all within it show, a line for each.
-pub(crate) fn page(
-    platform: &Platform,
-    surface: Readable,
-    entry: &Entry,
-    offset: usize,
-    count: usize,
-    budget: &Budget,
-) -> Result<Page> {
-    let elements = read(platform, &[surface], &Wanted::EVERYTHING, budget)?.unwrap_or_default();
-    let index = elements.position(&entry.node.handle).ok_or(Stale::ElementChanged)?;
-    let mut lines = Vec::new();
-    let parts = [&elements.entries[index]].into_iter().chain(elements.within(index));
-    for Entry { node, .. } in parts.filter(|each| !each.is_blank_cell()) {
-        let value = match node.value_length {
-            Some(length) => Some(platform.accessibility.text(surface, &node.handle, 0, length, budget)?.text),
-            None => node.value.clone(),
-        };
-        lines.push(
-            [node.name.clone()]
-                .into_iter()
-                .chain(value)
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
-    }
-    lines.retain(|line| !line.is_empty());
-    let whole = lines.join("\n");
-    let length = whole.chars().count();
-    Ok(Page { text: whole.chars().skip(offset).take(count).collect(), offset: offset.min(length), length })
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use deskhand_protocol::{Rect, Role, State, WindowId};
 
-use super::Entry;
+use super::entry::Entry;
 use crate::platform::{Handle, Node, Surface, SurfaceKind};
 
 /// What a node passes down to its children.
@@ -76,8 +76,8 @@ pub(super) fn entries(
         if let Some(bounds) = bounds.filter(|_| node.clips) {
             (context.clip, context.scrolls) = (clip.intersection(&bounds).unwrap_or_default(), true);
         }
-        context.drops_down |=
-            matches!(node.role, Role::Menu | Role::MenuItem | Role::Combobox | Role::Button);
+        context.drops_down |= !node.role_is_guessed
+            && matches!(node.role, Role::Menu | Role::MenuItem | Role::Combobox | Role::Button);
         contexts.push(context);
         let (own_name, source) = (node.name.clone(), surface.id);
         (!skipped).then_some(Entry {
@@ -91,6 +91,7 @@ pub(super) fn entries(
             scrolls,
             section,
             dialog,
+            query_offset: None,
             reference: None,
         })
     };

@@ -3,13 +3,9 @@
 
 use deskhand_protocol::{Rect, Role, State};
 
-use super::{Entry, labels};
-
-/// An entry that is kept. Its children are indices of others.
-pub(super) struct Kept {
-    pub entry: Entry,
-    pub children: Vec<usize>,
-}
+use super::entry::{Entry, Kept};
+use super::labels;
+use crate::platform::Node;
 
 /// What is left of one raw node: itself, or its children.
 struct Piece {
@@ -42,7 +38,10 @@ pub(super) fn append(entries: &mut Vec<Entry>, mut raw: Vec<Option<Entry>>) {
     let mut kept: Vec<_> = kept.into_iter().map(Some).collect();
     let mut stack: Vec<_> = top.into_iter().map(|index| (index, None)).collect();
     while let Some((index, parent)) = stack.pop() {
-        let Some(Kept { entry, children }) = kept[index].take() else { continue };
+        let Some(Kept { mut entry, children }) = kept[index].take() else { continue };
+        if entry.node.name.is_empty() {
+            entry.node.name = entry.node.hint.clone();
+        }
         stack.extend(children.into_iter().rev().map(|child| (child, Some(entries.len()))));
         entries.push(Entry { parent, ..entry });
     }
@@ -59,7 +58,7 @@ fn inherited(raw: &[Option<Entry>], test: impl Fn(Role) -> bool) -> Vec<bool> {
     flags
 }
 
-/// Rows from the top, each from the left. Toolkits list widgets in the order in which they were made.
+/// Sorts into rows from the top, each from the left. Toolkits list widgets in the order in which they were made.
 fn sort(pieces: &mut [Piece]) {
     if pieces.iter().any(|piece| piece.area.is_none()) {
         return;
@@ -81,9 +80,27 @@ fn reduce(kept: &mut Vec<Kept>, mut entry: Entry, below: Vec<Piece>, in_document
     let area =
         own_area.or_else(|| below.iter().filter_map(|piece| piece.area).reduce(|all, each| all.union(&each)));
     let is_run = entry.node.role == Role::Text && below.is_empty();
-    let mut children = join_runs(kept, below, entry.node.role == Role::Paragraph);
+    // A nameless text around mere runs gives them a style, such as bold.
+    let is_styling = in_document
+        && entry.node.role == Role::Text
+        && entry.node.name.is_empty()
+        && below.iter().all(|piece| piece.is_run);
+    let flows = is_styling || entry.node.role == Role::Paragraph;
+    let mut children = join_runs(kept, below, |before, after| flows || continues(before, after, in_document));
+    if is_styling && children.len() == 1 {
+        return Piece { kept: children, area, is_run: true };
+    }
+    for child in &children {
+        let name = &mut kept[*child].entry.node.name;
+        if name.trim().len() < name.len() {
+            *name = name.trim().to_owned();
+        }
+    }
     children.retain(|child| !labels::is_filler(&kept[*child].entry.node));
-    labels::pair(kept, &mut children);
+    labels::pair(kept, &mut children, in_document);
+    if entry.node.role_is_guessed && !labels::is_mere_caption(kept, &children) {
+        return Piece { kept: children, area, is_run: false };
+    }
     labels::absorb(kept, &mut entry, &mut children);
     // A run of mere space is kept for now, as it may join two others.
     if (!is_run || entry.node.name.is_empty()) && !is_worth_a_line(kept, &entry, &children, in_document) {
@@ -93,20 +110,19 @@ fn reduce(kept: &mut Vec<Kept>, mut entry: Entry, below: Vec<Piece>, in_document
     Piece { kept: vec![kept.len() - 1], area, is_run }
 }
 
-/// Makes one text of a sentence that changes style midway. Labels that merely stand side by side stay apart.
-fn join_runs(kept: &mut [Kept], pieces: Vec<Piece>, is_paragraph: bool) -> Vec<usize> {
+/// Makes one text of a sentence that changes style midway.
+fn join_runs(
+    kept: &mut [Kept],
+    pieces: Vec<Piece>,
+    belong_together: impl Fn(&Node, &Node) -> bool,
+) -> Vec<usize> {
     let (mut children, mut open) = (Vec::<usize>::new(), None);
     for piece in pieces {
-        let run = piece.kept.first().copied().filter(|_| piece.is_run);
+        let run = if piece.is_run { piece.kept.first().copied() } else { None };
         if let Some([before, after]) = open.zip(run).and_then(|(a, b)| kept.get_disjoint_mut([a, b]).ok()) {
             let (before, after) = (&mut before.entry.node, &after.entry.node);
-            let spaced =
-                before.name.ends_with(char::is_whitespace) || after.name.starts_with(char::is_whitespace);
-            if (is_paragraph || spaced)
-                && before.states == after.states
-                && before.value.is_none()
-                && after.value.is_none()
-            {
+            let are_alike = before.states == after.states && before.value.is_none() && after.value.is_none();
+            if are_alike && belong_together(before, after) {
                 before.name.push_str(&after.name);
                 before.bounds = before.bounds.zip(after.bounds).map(|(a, b)| a.union(&b)).or(before.bounds);
                 continue;
@@ -115,13 +131,15 @@ fn join_runs(kept: &mut [Kept], pieces: Vec<Piece>, is_paragraph: bool) -> Vec<u
         open = run;
         children.extend(piece.kept);
     }
-    for child in &children {
-        let name = &mut kept[*child].entry.node.name;
-        if name.trim().len() < name.len() {
-            *name = name.trim().to_owned();
-        }
-    }
     children
+}
+
+/// Whether one run goes on with the sentence of another. Labels that merely stand side by side do not.
+fn continues(before: &Node, after: &Node, in_document: bool) -> bool {
+    let is_spaced = before.name.ends_with(char::is_whitespace) || after.name.starts_with(char::is_whitespace);
+    let is_punctuated = before.name.ends_with(['(', '“', '‘'])
+        || after.name.starts_with([',', '.', ';', ':', '!', '?', ')', '”', '’']);
+    is_spaced || in_document && is_punctuated
 }
 
 fn is_worth_a_line(kept: &[Kept], entry: &Entry, children: &[usize], in_document: bool) -> bool {
@@ -150,8 +168,9 @@ fn is_worth_a_line(kept: &[Kept], entry: &Entry, children: &[usize], in_document
         Button if only_wraps && kept[children[0]].entry.node.role == Button => false,
         Tab | MenuItem => is_named || node.bounds.is_some(),
         role if role.is_control() => true,
-        Paragraph => is_named || stands_out || node.value.as_ref().is_some_and(|value| !value.is_empty()),
-        Heading => is_named,
+        Paragraph | Heading => {
+            is_named || stands_out || node.value.as_ref().is_some_and(|value| !value.is_empty())
+        }
         _ => node.value.is_some() || is_named && !only_wraps && has_place,
     }
 }

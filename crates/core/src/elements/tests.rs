@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use deskhand_protocol::{Size, text};
+use deskhand_protocol::{Rect, Size, text};
 
 use super::*;
 use crate::image::Geometry;
-use crate::platform::{Surface, Tree};
+use crate::platform::{Node, Surface, Tree};
 
 fn surface(id: WindowId, kind: SurfaceKind, bounds: Rect) -> Surface {
     Surface {
@@ -191,4 +191,60 @@ fn a_default_listing_is_bounded_in_bytes_even_in_a_tree_of_any_depth() {
     let listing = list(&mut elements, &Wanted::ON_SCREEN, None, &mut Refs::default());
     let bytes: usize = listing.elements.iter().map(|element| text::element(element).len()).sum();
     assert!(listing.truncated && (10_000..16_000).contains(&bytes), "{bytes}");
+}
+
+#[test]
+fn a_sentence_is_one_text_whatever_its_styles() {
+    let outline = "
+        window|Browser|0 0 400 300
+         document|Page|0 0 400 300
+          generic
+           text|Plain |0 0 40 20
+           text||40 0 40 20
+            text|strong|40 0 40 20
+           text|, then more|80 0 40 20
+           text|Apart|200 0 40 20";
+    assert_eq!(
+        lines(outline, &Wanted::ON_SCREEN)[1..],
+        [r#"text "Plain strong, then more""#, r#"text "Apart""#]
+    );
+}
+
+#[test]
+fn a_nameless_box_in_a_page_takes_the_words_after_it_unless_words_come_before() {
+    let page = |rest: &str| {
+        lines(&format!("window|W|0 0 400 300\n document|P|0 0 400 300\n{rest}"), &Wanted::ON_SCREEN)
+    };
+    let after = "  checkbox||0 0 9 20\n  text|Tea|10 0 40 20\n  checkbox||60 0 9 20\n  text|Milk|70 0 40 20";
+    assert_eq!(page(after)[1..], [r#"checkbox "Tea""#, r#"checkbox "Milk""#]);
+    let before = "  text|Tea|0 0 40 20\n  checkbox||40 0 10 20\n  text|Milk|60 0 40 20";
+    assert_eq!(page(before)[1..], [r#"text "Tea""#, "checkbox @45,10", r#"text "Milk""#]);
+}
+
+#[test]
+fn what_merely_reacts_to_clicks_is_a_button_unless_it_is_a_pane() {
+    let mut tree = tree(
+        "window|W|0 0 400 300
+          document|Page|0 0 400 300
+           button||0 0 400 200
+            button||0 0 20 20
+            button||0 30 60 20
+             text|Save|0 30 60 20",
+    );
+    for node in tree.nodes.iter_mut().filter(|node| node.role == Role::Button) {
+        (node.role_is_guessed, node.hint) = (true, "#hint".into());
+    }
+    let mut elements = Elements::default();
+    elements.add(tree, &window(), &[&window()], &mut HashSet::new());
+    assert_eq!(Vec::from_iter(elements.entries[2..].iter().map(|entry| &entry.node.name)), ["#hint", "Save"]);
+}
+
+#[test]
+fn a_search_that_was_cut_short_does_not_say_that_nothing_matches() {
+    let wanted = Wanted { query: Some("absent"), ..Wanted::ON_SCREEN };
+    let notes = |cut_short| {
+        list(&mut Elements { cut_short, ..elements(LONG) }, &wanted, None, &mut Refs::default()).notes
+    };
+    assert_eq!(notes(false), ["No element matches the query."]);
+    assert!(matches!(&notes(true)[..], [only] if only.contains("cut short")));
 }

@@ -75,7 +75,7 @@ pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Res
             _ => continue,
         };
         is_window_exposed = true;
-        match reach(entry.node.role, hit_test(baseline, view, entry, point)?) {
+        match reach(entry.node.role, entry.scrolls, hit_test(baseline, view, entry, point)?) {
             Reach::Sure => return Ok(Aim::At(point, surface.clone())),
             Reach::Likely => drop(likely.get_or_insert_with(|| Aim::At(point, surface.clone()))),
             Reach::Covered => {}
@@ -89,8 +89,14 @@ pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Res
 }
 
 fn spots(part: Rect) -> impl Iterator<Item = Point> {
+    // Bounds are rounded, by more on a scaled display, so the very edge may not be the element's.
+    const INSET: f64 = 3.0;
+    let along = |length: f64, share: f64| {
+        let inset = INSET.min(length / 2.0);
+        (length * share).clamp(inset, length - inset)
+    };
     let spot = move |(across, down): (f64, f64)| {
-        Point::new((part.x + part.width * across).floor(), (part.y + part.height * down).floor())
+        Point::new((part.x + along(part.width, across)).floor(), (part.y + along(part.height, down)).floor())
     };
     SPOTS.into_iter().map(spot)
 }
@@ -107,13 +113,23 @@ fn hit_test(baseline: &Baseline, view: &View, entry: &Entry, point: Point) -> Re
     }
 }
 
-fn reach(target: Role, hit: Option<Hit>) -> Reach {
-    let Some(Hit::Other(roles)) = hit else { return Reach::Sure };
-    if roles.iter().any(|role| *role != Role::Text) {
-        return Reach::Covered;
+/// `scrolls` tells that the target lies in a page or the like, where an outer box may clip it.
+fn reach(target: Role, scrolls: bool, hit: Option<Hit>) -> Reach {
+    let roles = match hit {
+        None | Some(Hit::Target) => return Reach::Sure,
+        Some(Hit::Probable) => return Reach::Likely,
+        Some(Hit::Behind) => return Reach::Covered,
+        Some(Hit::Other(roles)) => roles,
+    };
+    match target {
+        _ if roles.iter().any(|role| *role != Role::Text) => Reach::Covered,
+        // A link is nothing but its text, so what lies around it is not the link.
+        Role::Link => Reach::Covered,
+        // A page may draw its own placeholder over a field.
+        Role::Textbox | Role::Combobox => Reach::Likely,
+        _ if scrolls && !roles.is_empty() => Reach::Covered,
+        _ => Reach::Likely,
     }
-    // A link is nothing but its text, so what lies around it is not the link.
-    if target == Role::Link { Reach::Covered } else { Reach::Likely }
 }
 
 #[cfg(test)]
@@ -122,14 +138,21 @@ mod tests {
 
     #[test]
     fn text_covers_a_link_but_not_a_field_and_a_link_s_text_covers_both() {
-        let of = |target, roles: &[Role]| reach(target, Some(Hit::Other(roles.to_vec())));
+        let of = |target, roles: &[Role]| reach(target, true, Some(Hit::Other(roles.to_vec())));
         assert_eq!(of(Role::Textbox, &[Role::Text]), Reach::Likely);
         assert_eq!(of(Role::Link, &[Role::Text]), Reach::Covered);
         assert_eq!(of(Role::Link, &[]), Reach::Covered);
         assert_eq!(of(Role::Textbox, &[Role::Text, Role::Link]), Reach::Covered);
         assert_eq!(
-            [reach(Role::Link, None), reach(Role::Link, Some(Hit::Target))],
+            [reach(Role::Link, true, None), reach(Role::Link, true, Some(Hit::Target))],
             [Reach::Sure, Reach::Sure]
         );
+    }
+
+    #[test]
+    fn a_button_that_a_box_clips_is_not_reached_through_what_shows_in_its_place() {
+        assert_eq!(reach(Role::Button, true, Some(Hit::Behind)), Reach::Covered);
+        assert_eq!(reach(Role::Button, true, Some(Hit::Other(vec![Role::Text]))), Reach::Covered);
+        assert_eq!(reach(Role::Button, false, Some(Hit::Other(vec![Role::Text]))), Reach::Likely);
     }
 }

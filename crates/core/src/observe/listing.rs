@@ -1,10 +1,10 @@
 //! Turns an observation into the part of a reply that the agent reads.
 
-use deskhand_protocol::{Error, Page, Reply, Result, Role, Stale, State};
+use deskhand_protocol::{Error, Reply, Result, Role, Stale, State};
 
 use super::options::Options;
 use crate::call::Call;
-use crate::elements::{self, Elements};
+use crate::elements::{self, Elements, Passage};
 use crate::image;
 use crate::observation::Observation;
 use crate::view::View;
@@ -39,7 +39,11 @@ pub(super) fn complete(
     }
     let page = match options.read {
         Some((reference, offset)) => {
-            Some(page(call, view, observation.elements.as_ref(), reference, offset)?)
+            let passage = passage(call, view, observation.elements.as_ref(), reference, offset)?;
+            if passage.cut_short {
+                reply.notes.push("This text may be partial: the window has more than could be read. Scroll, and read again.".into());
+            }
+            Some(passage.page)
         }
         None => None,
     };
@@ -56,13 +60,13 @@ pub(super) fn complete(
     Ok(reply)
 }
 
-fn page(
+fn passage(
     call: &Call,
     view: &View,
     elements: Option<&Elements>,
     reference: &str,
     offset: usize,
-) -> Result<Page> {
+) -> Result<Passage> {
     let previous = call.client.observations.lock().latest();
     let earlier = previous.as_ref().and_then(|observation| observation.elements.as_ref());
     let entry = [elements, earlier].into_iter().flatten().find_map(|elements| elements.by_ref(reference));
@@ -77,7 +81,14 @@ fn page(
     }
     match entry.node.role {
         Role::Textbox | Role::Terminal if entry.node.value.is_some() => {
-            call.platform().accessibility.text(surface, &entry.node.handle, offset, PAGE_CHARS, &call.budget)
+            let page = call.platform().accessibility.text(
+                surface,
+                &entry.node.handle,
+                offset,
+                PAGE_CHARS,
+                &call.budget,
+            )?;
+            Ok(Passage { page, cut_short: false })
         }
         _ => elements::page(call.platform(), surface, entry, offset, PAGE_CHARS, &call.budget),
     }

@@ -40,13 +40,13 @@ pub(super) fn read(
     let (captured, elements, focused_element) = std::thread::scope(|scope| {
         let captured = scope.spawn(|| capture_family(capture, options, view, &family, &geometry, budget));
         let elements = if wants_elements {
-            elements::read(call.platform(), &family, &options.wanted(view), budget)
+            elements::read_with_cause(call.platform(), &family, &options.wanted(view), budget).map(Some)
         } else {
             Ok(None)
         };
         let focused_element = match &elements {
-            Ok(Some(elements)) => listed_focus(elements, view),
-            Ok(None) if !wants_elements => ask_focus(call, view, &family),
+            Ok(Some(Ok(elements))) => listed_focus(elements, view),
+            Ok(None) => ask_focus(call, view, &family),
             _ => None,
         };
         (
@@ -65,11 +65,12 @@ pub(super) fn read(
     }
     let unread = elements.is_err();
     let elements = match elements {
-        Ok(None) if wants_elements => {
-            notes.push("This window has no accessibility tree: work by the image's pixels.".into());
+        Ok(None) => None,
+        Ok(Some(Ok(elements))) => Some(elements),
+        Ok(Some(Err(cause))) => {
+            notes.push(format!("{}: work by the image's pixels.", elements::explain(cause)));
             None
         }
-        Ok(elements) => elements,
         Err(error) if has_image && !matches!(error.code, Code::Cancelled | Code::Suspended) => {
             notes.push(format!("Partial result: the elements could not be read. {}", error.message));
             None

@@ -68,9 +68,15 @@ pub enum NoTree {
 pub enum Hit {
     /// It is the target, a part of it, or a label that passes clicks on to it.
     Target,
+    /// A click there probably reaches the target, but a point that surely does is better. It may be on a
+    /// button within a row, or in a part that might be clipped.
+    Probable,
     /// It is another element. These are the roles of that one and of those around it, innermost first,
     /// up to but without the first that also encloses the target.
     Other(Vec<Role>),
+    /// It is what lies behind the target, by the same exact test that the app uses for clicks. The target
+    /// is clipped there, or does not fill its bounds.
+    Behind,
 }
 
 /// Habits of an app that the core must allow for. The default has none.

@@ -4,8 +4,11 @@
 
 mod agent;
 mod calc;
+mod documents;
 mod editors;
 mod forms;
+mod pages;
+mod rows;
 mod sizes;
 mod tools;
 mod typing;

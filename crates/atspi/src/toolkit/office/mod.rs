@@ -1,5 +1,6 @@
 //! LibreOffice (7.4) with its GTK 3 plug-in. Its own widgets and GTK's are mixed in one tree.
 
+mod drop_down;
 mod flow;
 mod sheet;
 
@@ -10,7 +11,7 @@ use deskhand_core::platform::{AppTraits, Scope};
 use deskhand_protocol::{Result, Role};
 
 use super::atk::{self, Atk};
-use super::contract::{BulkRead, Children, HitTest, Profile, Toolkit, Visibility};
+use super::contract::{BulkRead, Children, HitTest, Profile, TextEntry, Toolkit, Visibility};
 use crate::bus::{Object, Session};
 use crate::geometry::{Misplaced, Window, WindowRect};
 use crate::item::{Item, Setting};
@@ -119,11 +120,32 @@ impl Toolkit for Office {
     }
 
     fn read_details(&self, session: &mut Session<'_>, items: &mut [&mut Item]) -> Result<()> {
-        Atk.read_details(session, items)
+        Atk.read_details(session, items)?;
+        drop_down::recognize(session, items)
     }
 
     fn redundant(&self, items: &[&mut Item]) -> HashSet<usize> {
         sheet::redundant(items)
+    }
+
+    fn acts_as_click(&self, item: &Item, action: &str) -> bool {
+        Atk.acts_as_click(item, action)
+    }
+
+    /// Its own spin fields show a value that is set, and tell nobody.
+    fn text_entry(&self, session: &mut Session<'_>, field: &Item) -> Result<TextEntry> {
+        let is_own_spin_field =
+            field.role() == Role::SpinButton && !atk::is_gtk_widget(session, &field.object)?;
+        Ok(if is_own_spin_field { TextEntry::RealKeys } else { PROFILE.text_entry })
+    }
+
+    fn commits_by_activation(
+        &self,
+        session: &mut Session<'_>,
+        window: &Window,
+        field: &Item,
+    ) -> Result<bool> {
+        drop_down::is_field_in_toolbar(session, window, field)
     }
 }
 

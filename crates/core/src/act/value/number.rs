@@ -1,0 +1,77 @@
+//! Sliders and spin buttons.
+
+use deskhand_protocol::keys::{Chord, Key};
+use deskhand_protocol::{Error, Result, Role};
+
+use super::outcome::{await_node, confirm, keeping_focus, no_value, number, shown_number};
+use super::text;
+use crate::act::{element, keyboard};
+use crate::elements::Entry;
+use crate::guard::Guard;
+use crate::platform::rules::find_option;
+use crate::platform::{Node, NodeOp};
+
+pub(super) fn set(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
+    let node = guard.current(entry)?;
+    let Some(wanted) = number(text) else {
+        if takes_words(&node) {
+            return keeping_focus(guard, entry, || set_words(guard, entry, text));
+        }
+        return Err(Error::invalid(format!("A {} takes a number.", node.role.as_str())));
+    };
+    let range = node.range.filter(|(least, most)| least < most);
+    if let Some((least, most)) = range.filter(|(least, most)| !(*least..=*most).contains(&wanted)) {
+        return Err(Error::invalid(format!("value must be from {least} to {most}.")));
+    }
+    if !guard.request(entry, NodeOp::SetNumber(wanted))? {
+        if node.role != Role::Slider {
+            return keeping_focus(guard, entry, || text::set(guard, entry, text));
+        }
+        keeping_focus(guard, entry, || step_to(guard, entry, wanted))?;
+    }
+    let near = |shown: f64| (shown - wanted).abs() <= 1e-6 * wanted.abs().max(1.0);
+    confirm(guard, entry, |node| {
+        node.value.as_deref().is_some_and(|shown| shown_number(shown).into_iter().flatten().any(near))
+    })
+}
+
+/// Moves a slider with the arrow keys. The first press tells how far one goes.
+fn step_to(guard: &Guard, entry: &Entry, wanted: f64) -> Result<()> {
+    const MOST_STEPS: f64 = 1_000.0;
+    let position = |node: &Node| node.value.as_deref().and_then(number);
+    element::require_front(guard)?;
+    let start = position(&guard.current(entry)?).ok_or_else(|| no_value(entry.node.role))?;
+    if start == wanted {
+        return Ok(());
+    }
+    let slider = element::focus(guard, entry)?;
+    let key = Chord::new(&[], if wanted > start { Key::Up } else { Key::Down });
+    keyboard::press(guard, std::slice::from_ref(&key), Some(&slider))?;
+    let moved = await_node(guard, entry, |node| position(node) != Some(start))?;
+    let now = moved.as_ref().and_then(position).unwrap_or(start);
+    let steps = ((wanted - now) / (now - start)).round();
+    if (1.0..=MOST_STEPS).contains(&steps) {
+        keyboard::press(guard, &vec![key; steps as usize], Some(&slider))?;
+    }
+    Ok(())
+}
+
+/// Whether it is a part of a date that shows a word, such as "PM" or "March", or may do so once it is set.
+fn takes_words(node: &Node) -> bool {
+    const MONTHS: f64 = 12.0;
+    let Some(shown) = &node.value else { return false };
+    let is_unset_part =
+        shown.is_empty() && node.range.is_some_and(|(least, most)| least == 1.0 && most <= MONTHS);
+    let shows_word = !shown.is_empty() && shown.chars().all(|c| c.is_alphabetic() || c == '.');
+    node.role == Role::SpinButton && (is_unset_part || shows_word)
+}
+
+/// Such a part picks its word by the letters that are typed, in any case.
+fn set_words(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
+    if !guard.request(entry, NodeOp::SetText(text.into()))? {
+        text::retype(guard, entry, text, false)?;
+    }
+    confirm(guard, entry, |node| {
+        node.value.as_deref().is_some_and(|shown| find_option(&[shown], text).is_some())
+    })
+}

@@ -1,0 +1,70 @@
+//! One element that is worth a line.
+
+use deskhand_protocol::{Rect, Role, State, WindowId, fold};
+
+use crate::platform::{Handle, Node};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// Its name is the one that is listed.
+    pub node: Node,
+    /// Its name as the back end gives it.
+    pub own_name: String,
+    /// The element from which it has its listed name, if that is another.
+    pub label: Option<Label>,
+    /// The index of the nearest entry that encloses it.
+    pub parent: Option<usize>,
+    /// The surface in whose tree it was found.
+    pub source: WindowId,
+    /// The surface that shows it: a menu's items lie in their window's tree.
+    pub shown_in: WindowId,
+    /// The part of the desktop in which it can show.
+    pub clip: Rect,
+    /// Whether it lies in something that scrolls.
+    pub scrolls: bool,
+    /// The bounds of the innermost row, list item, form or alert around it, listed or not.
+    pub section: Option<Rect>,
+    /// The same for a dialog, which may be one that the app draws inside its window.
+    pub dialog: Option<Rect>,
+    /// Where its text holds the query that it was read for, if that is beyond the part that is listed.
+    pub query_offset: Option<usize>,
+    /// Set once it has been listed.
+    pub reference: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Label {
+    pub handle: Handle,
+    pub name: String,
+}
+
+impl Entry {
+    /// The part of `node`, this element as read at any time, that is in view.
+    pub fn visible_part(&self, node: &Node) -> Option<Rect> {
+        node.bounds.filter(|_| !node.states.has(State::Offscreen))?.intersection(&self.clip)
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.visible_part(&self.node).is_some()
+    }
+
+    pub fn is_off_screen(&self) -> bool {
+        self.node.states.has(State::Offscreen)
+    }
+
+    pub(super) fn is_blank_cell(&self) -> bool {
+        self.node.role == Role::Cell && self.node.value.as_deref() == Some("")
+    }
+
+    /// `query` is folded, and is the one that the entry was read for.
+    pub fn holds(&self, query: &str) -> bool {
+        self.query_offset.is_some()
+            || [&self.node.name].into_iter().chain(&self.node.value).any(|text| fold(text).contains(query))
+    }
+}
+
+/// An entry that pruning has kept so far. Its children are indices of others.
+pub(super) struct Kept {
+    pub entry: Entry,
+    pub children: Vec<usize>,
+}

@@ -1,0 +1,46 @@
+"""A synthetic GTK 3 app with a tree of check boxes and a long text. Its title tells what was last ticked."""
+
+from typing import Any
+
+import gi
+
+gi.require_version("Gtk", "3.0")
+from gi.repository import GLib  # noqa: E402
+
+GLib.set_prgname("sample")
+from gi.repository import Gtk  # noqa: E402
+
+window = Gtk.Window(title="Sample", default_width=300, default_height=400)
+store = Gtk.ListStore(bool, str)
+for name in ["Apples", "Pears"]:
+    store.append([False, name])
+
+
+def toggle(_: Any, path: str) -> None:
+    store[path][0] = not store[path][0]
+    window.set_title(f"{store[path][1]}={store[path][0]}")
+
+
+box, label = Gtk.CellRendererToggle(), Gtk.CellRendererText()
+box.connect("toggled", toggle)
+column = Gtk.TreeViewColumn("Fruit")
+column.pack_start(box, False)
+column.pack_start(label, True)
+column.add_attribute(box, "active", 0)
+column.add_attribute(label, "text", 1)
+tree = Gtk.TreeView(model=store)
+tree.append_column(column)
+
+log = Gtk.TextView(wrap_mode=Gtk.WrapMode.WORD)
+log.get_buffer().set_text("word " * 500 + "Status: uploading")
+finish = Gtk.Button(label="Finish")
+finish.connect("clicked", lambda _: log.get_buffer().set_text("word " * 500 + "Status: done"))
+scrolled = Gtk.ScrolledWindow(vexpand=True)
+scrolled.add(log)
+
+parts = Gtk.Box(orientation=1)
+for part in [tree, finish, scrolled]:
+    parts.add(part)
+window.add(parts)
+window.show_all()
+Gtk.main()

@@ -1,0 +1,40 @@
+"""A synthetic app for Qt 5 or 6, as its first argument says, with a table of as many rows as its second.
+
+Its title tells what was last chosen.
+"""
+
+import importlib
+import sys
+
+core = importlib.import_module(f"PyQt{sys.argv[1]}.QtCore")
+widgets = importlib.import_module(f"PyQt{sys.argv[1]}.QtWidgets")
+ROWS = int(sys.argv[2])
+
+app = widgets.QApplication(["sample"])
+window = widgets.QMainWindow()
+window.setWindowTitle("Sample")
+menu = window.menuBar().addMenu("&File")
+menu.addAction("Open", lambda: window.setWindowTitle("opened"))
+menu.addAction("Save", lambda: window.setWindowTitle("saved"))
+
+table = widgets.QTableWidget(ROWS, 2)
+for row in range(ROWS):
+    table.setItem(row, 0, widgets.QTableWidgetItem(f"Row {row}"))
+table.cellClicked.connect(lambda row, _: window.setWindowTitle(f"row {row}"))
+
+tree = widgets.QTreeWidget()
+for name in ["Apples", "Pears"]:
+    widgets.QTreeWidgetItem(tree, [name]).setCheckState(0, core.Qt.CheckState.Unchecked)
+tree.itemChanged.connect(
+    lambda item: window.setWindowTitle(f"{item.text(0)}={item.checkState(0) == core.Qt.CheckState.Checked}")
+)
+
+pane = widgets.QWidget()
+layout = widgets.QVBoxLayout(pane)
+layout.addWidget(table)
+layout.addWidget(tree)
+window.setCentralWidget(pane)
+window.setGeometry(100, 100, 300, 500)
+window.show()
+table.setCurrentCell(1500, 0)
+app.exec()
