@@ -70,6 +70,8 @@ pub mod delay {
     pub const DIALOG: Duration = Duration::from_millis(700);
     /// Chrome lets two seconds pass before it acts on a request for a page's tree.
     pub const PAGE_TREE: Duration = Duration::from_secs(3);
+    /// Chromium's real hit test goes to the page's process and back, which takes up to a frame or two.
+    pub const PAGE_HIT_TEST: Duration = Duration::from_millis(30);
     /// Tools that smooth scrolling, such as Mos, replace a wheel event by their own for this long.
     pub const SMOOTHED_SCROLL: Duration = Duration::from_secs(1);
     /// Half a frame, between two looks at whether an app is still changing.

@@ -8,7 +8,7 @@ use super::describe::{node, outline};
 use super::names::attribute as a;
 use super::roles;
 use crate::raw::{Request, Value};
-use crate::timing::deadline;
+use crate::timing::{deadline, delay};
 
 /// What lies at a point, as seen from `target`. Only a page is asked: AppKit's and SwiftUI's answers follow
 /// their own rules for what may be clicked, and name containers that hide nothing.
@@ -22,6 +22,7 @@ pub fn hit_test(ax: &Ax<'_>, surface: &Surface, target: &Handle, point: Point) -
     let app = ax.system.application(surface.program.app.pid.unwrap_or(pid));
     // Chromium first answers with a guess, and starts the real test.
     ax.ask(&app, Request::ElementAt(point))?;
+    ax.budget.sleep(delay::PAGE_HIT_TEST).map_err(|_| Fault::Late)?;
     let Value::Element(hit) = ax.ask(&app, Request::ElementAt(point))? else { return Ok(None) };
     if hit == *target {
         return Ok(Some(Hit::Target));

@@ -19,7 +19,7 @@ use parking_lot::{Mutex, MutexGuard};
 pub use self::habits::PANEL_SERVICE;
 pub use self::paint::TITLE_BAR;
 use crate::ax::Ax;
-use crate::ax::names::{attribute as a, role};
+use crate::ax::names::{action, attribute as a, role};
 use crate::raw::{
     Access, Bundle, Failure, IncomingHandler, Layouts, Outgoing, PasteAccess, PasteboardItem, Reach, Request,
     Value,
@@ -210,6 +210,14 @@ impl Fake {
             self.child(&bar, role::MENU_BAR_ITEM, title, frame);
         }
         self.put(&app, a::MENU_BAR, Value::Element(bar));
+    }
+
+    /// Puts a command into an app's File menu, which is closed.
+    pub fn add_command(&self, pid: u32, title: &str) {
+        let (bar, closed) = (self.value(&self.app(pid), a::MENU_BAR), [0, 900, 0, 0]);
+        let file = &self.value(bar.element().unwrap(), a::CHILDREN).elements()[2];
+        let item = self.child(&self.child(file, role::MENU, "", closed), role::MENU_ITEM, title, closed);
+        self.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

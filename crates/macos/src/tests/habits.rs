@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Rig;
 use super::desktop::FakeMac;
 use crate::ax::names::{action, attribute as a, role};
-use crate::fake::{ACTIONS, EDITOR, budget, text};
+use crate::fake::{EDITOR, budget, text};
 use crate::raw::kind;
 use crate::raw::{Pasteboard, Value};
 
@@ -53,10 +53,7 @@ fn a_window_whose_content_changed_behind_the_host_is_refused() {
 fn a_command_is_chosen_from_the_menu_bar_of_an_app_that_was_seen_behind_the_host() {
     let desktop = FakeMac::start();
     let (app, agent, fake) = (desktop.witness(notes()), desktop.connect(&["Notes"], true), desktop.fake());
-    let bar = fake.value(&fake.app(app.pid()), a::MENU_BAR);
-    let file = fake.value(bar.element().unwrap(), a::CHILDREN).elements()[2].clone();
-    let item = fake.child(&fake.child(&file, role::MENU, "", [0; 4]), role::MENU_ITEM, "Print…", [0; 4]);
-    fake.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
+    fake.add_command(app.pid(), "Print…");
     let _host = desktop.witness(bank());
     agent.act(&agent.observe("Notes"), json!({ "action": "select_menu", "path": ["File", "Print"] })).ok();
     assert_eq!(fake.changes().last().unwrap(), action::PRESS);
@@ -93,14 +90,8 @@ fn doctor_names_who_holds_the_permissions_and_leaves_an_ungranted_electron_app_a
 #[test]
 fn a_command_is_chosen_while_the_menu_bar_is_hidden() {
     let rig = Rig::new();
-    let (fake, closed) = (&rig.fake, [0, 900, 0, 0]);
-    let item = fake.child(
-        &fake.child(&fake.menus().1[2], role::MENU, "", closed),
-        role::MENU_ITEM,
-        "Print…",
-        closed,
-    );
-    fake.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
+    let fake = &rig.fake;
+    fake.add_command(EDITOR, "Print…");
     fake.hide_menu_bar();
     assert_eq!(rig.act(|_| (), json!({ "action": "select_menu", "path": ["File", "Print"] })).error, None);
     assert_eq!((fake.changes(), rig.kinds()), (vec![action::PRESS.to_owned()], Vec::new()));

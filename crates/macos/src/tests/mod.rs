@@ -20,7 +20,7 @@ use serde_json::{Value as Json, json};
 
 use crate::Mac;
 use crate::ax::names::{action, attribute, role};
-use crate::fake::{ACTIONS, EDITOR, Fake, budget, rect, text};
+use crate::fake::{EDITOR, Fake, budget, rect};
 use crate::raw::kind;
 use crate::raw::{Bundle, Detail, Incoming, Keycap, Pasteboard, Value};
 
@@ -197,13 +197,7 @@ fn a_menu_that_is_filled_as_it_opens_is_walked_by_clicks() {
 fn a_closed_menu_s_command_and_a_pop_up_button_s_option_need_no_input() {
     let rig = Rig::new();
     let (fake, closed) = (&rig.fake, [0, 900, 0, 0]);
-    let item = fake.child(
-        &fake.child(&fake.menus().1[2], role::MENU, "", closed),
-        role::MENU_ITEM,
-        "Print…",
-        closed,
-    );
-    fake.put(&item, ACTIONS, Value::List(vec![text(action::PRESS)]));
+    fake.add_command(EDITOR, "Print…");
     // A find bar is no menu, and gets no Escape.
     fake.window(31, EDITOR, 0, "", [500, 110, 180, 40]);
     assert_eq!(rig.act(|_| (), json!({ "action": "select_menu", "path": ["File", "Print"] })).error, None);
