@@ -167,7 +167,6 @@ fn a_page_s_select_is_set_from_the_native_menu_that_it_opens() {
     };
     let step = json!({ "action": "set_value", "element": { "name": "Size" }, "value": "Large" });
     let set = |rig: &Rig| rig.act(|_| (), json!({ "action": "batch", "actions": [step] }));
-    let has_pressed = || presses() == 1 || fake.calls("screenshot") > 40;
-    assert_eq!(super::meanwhile(&rig, has_pressed, react, set).error, None);
-    assert_eq!(fake.state().pointer.y, 236.0);
+    assert_eq!(super::meanwhile(&rig, || presses() == 1, react, set).error, None);
+    assert_eq!(rig.presses(), [(180.0, 210.0), (180.0, 236.0)], "{:?} {:?}", fake.changes(), rig.kinds());
 }

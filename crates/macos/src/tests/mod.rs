@@ -22,7 +22,7 @@ use crate::Mac;
 use crate::ax::names::{action, attribute, role};
 use crate::fake::{EDITOR, Fake, budget, rect};
 use crate::raw::kind;
-use crate::raw::{Bundle, Detail, Incoming, Keycap, Pasteboard, Value};
+use crate::raw::{Bundle, Detail, Incoming, Keycap, Outgoing, Pasteboard, Value};
 
 const VAULT: u32 = 5_000_010;
 
@@ -70,6 +70,15 @@ impl Rig {
         between(&self.fake);
         self.fake.state().calls.clear();
         self.call("computer", action)
+    }
+
+    /// Where the left button went down.
+    fn presses(&self) -> Vec<(f64, f64)> {
+        let place = |event: &Outgoing| match event.detail {
+            Detail::Mouse { at, .. } if event.kind == kind::LEFT_DOWN => Some((at.x, at.y)),
+            _ => None,
+        };
+        self.fake.state().posted.iter().filter_map(place).collect()
     }
 
     fn kinds(&self) -> Vec<u32> {
@@ -181,16 +190,7 @@ fn a_menu_that_is_filled_as_it_opens_is_walked_by_clicks() {
     fake.state().found.push((rect([0, 0, 1440, 24]), bar));
     let select = |rig: &Rig| rig.act(|_| (), json!({ "action": "select_menu", "path": ["File", "Print"] }));
     assert_eq!(meanwhile(&rig, || !fake.state().posted.is_empty(), open, select).error, None);
-    let presses = fake
-        .state()
-        .posted
-        .iter()
-        .filter_map(|record| match record.detail {
-            Detail::Mouse { at, .. } if record.kind == kind::LEFT_DOWN => Some((at.x, at.y)),
-            _ => None,
-        })
-        .collect::<Vec<_>>();
-    assert_eq!(presses, [(135.0, 12.0), (206.0, 40.0)]);
+    assert_eq!(rig.presses(), [(135.0, 12.0), (206.0, 40.0)]);
 }
 
 #[test]
