@@ -29,7 +29,7 @@ pub fn recognize(toolkit_name: &str, app_name: &str) -> Box<dyn Toolkit> {
         ("GTK", _) => Box::new(gtk4::Gtk4),
         ("Qt", _) => Box::new(qt::Qt),
         ("J2SE-access-bridge", _) => Box::new(java::Java),
-        (_, "soffice") => Box::new(office::Office),
+        (_, "soffice") => Box::<office::Office>::default(),
         _ => Box::new(atk::Atk),
     }
 }

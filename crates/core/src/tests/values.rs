@@ -125,6 +125,28 @@ fn a_menu_s_entry_is_pressed_directly_and_a_wrong_path_sends_nothing() {
     assert_eq!(rig.received(), ["Save As…", "Save"].map(|name| Received::Pressed(name.into())));
 }
 
+#[test]
+fn a_menu_is_used_in_the_background_unless_it_must_be_opened() {
+    let rig = Rig::with_apps([Ui::new(vec![
+        Widget::new(Role::MenuBar, "", Rect::new(0, 0, 400, 26)),
+        Widget::new(Role::MenuItem, "File", Rect::new(0, 0, 60, 26)).inside(0),
+        Widget::new(Role::MenuItem, "Save", None).inside(1),
+        Widget { declines: true, ..Widget::new(Role::MenuItem, "Print", None).inside(1) },
+    ])]);
+    rig.desktop().raise(FOREIGN);
+    let agent = rig.agent("agent");
+    let select = |entry: &str| {
+        let seen = call(&agent, "observe", json!({"window_id": 0}));
+        act(&agent, &seen, json!({"action": "select_menu", "path": ["File", entry]}))
+    };
+    assert_eq!(select("Print").error.unwrap().reason, Some(Stale::NotFrontmost));
+    assert_eq!(select("Save").error, None);
+    assert_eq!(
+        (rig.received(), rig.desktop().scene.focused),
+        (vec![Received::Pressed("Save".into())], Some(FOREIGN))
+    );
+}
+
 /// A list of forty rows, of which seven are in view.
 fn long_list(role: Role, declines: bool) -> Ui {
     let item = |index| Widget {

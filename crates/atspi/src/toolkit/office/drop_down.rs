@@ -46,14 +46,11 @@ pub fn recognize(session: &mut Session<'_>, items: &mut [&mut Item]) -> Result<(
     )
 }
 
-/// Such a field shows a property of the document, and goes back to that unless Enter is pressed in it. In a
+/// Such a field, in a toolbar or the sidebar, shows a property of the document, and goes back to that unless Enter is pressed in it. In a
 /// dialog, Enter would confirm the whole dialog.
-pub fn is_field_in_toolbar(session: &mut Session<'_>, window: &Window, item: &Item) -> Result<bool> {
+pub fn is_field_of_main_window(session: &mut Session<'_>, window: &Window, item: &Item) -> Result<bool> {
     if fields_of(session, std::slice::from_ref(&item.object))? != [Some(item.object.clone())] {
         return Ok(false);
     }
-    let line = session.ancestry(&item.object, &window.object)?;
-    let roles = session.all(line.iter().map(Object::role))?;
-    let has = |role: Role| roles.iter().flatten().any(|each| each.role() == role);
-    Ok(has(Role::Toolbar) && !has(Role::Dialog))
+    Ok(session.one(window.object.role())? == Some(AtspiRole::Frame.into()))
 }

@@ -9,12 +9,13 @@ use std::collections::HashSet;
 use atspi_common::CoordType;
 use deskhand_core::platform::{AppTraits, Scope};
 use deskhand_protocol::{Result, Role};
+use parking_lot::Mutex;
 
 use super::atk::{self, Atk};
 use super::contract::{BulkRead, Children, HitTest, Profile, TextEntry, Toolkit, Visibility};
 use crate::bus::{Object, Session};
 use crate::geometry::{Misplaced, Window, WindowRect};
-use crate::item::{Item, Setting};
+use crate::item::{Address, Item, Setting};
 use crate::vocabulary::{AtspiRole, AtspiState};
 
 const PROFILE: Profile = Profile {
@@ -26,7 +27,10 @@ const PROFILE: Profile = Profile {
     ..atk::PROFILE
 };
 
-pub struct Office;
+#[derive(Default)]
+pub struct Office {
+    last_cursor: Mutex<Option<Address>>,
+}
 
 impl Toolkit for Office {
     fn profile(&self) -> &'static Profile {
@@ -112,7 +116,10 @@ impl Toolkit for Office {
         if parent.context.setting != Setting::Spreadsheet {
             return Ok(None);
         }
-        sheet::cursor(session, window, &parent.object, view)
+        let last = *self.last_cursor.lock();
+        let cell = sheet::cursor(session, window, &parent.object, view, last)?;
+        *self.last_cursor.lock() = cell.as_ref().and_then(sheet::address);
+        Ok(cell)
     }
 
     fn read_sheet_cells(&self, session: &mut Session<'_>, cells: &mut [&mut Item]) -> Result<()> {
@@ -145,7 +152,7 @@ impl Toolkit for Office {
         window: &Window,
         field: &Item,
     ) -> Result<bool> {
-        drop_down::is_field_in_toolbar(session, window, field)
+        drop_down::is_field_of_main_window(session, window, field)
     }
 }
 
@@ -157,14 +164,14 @@ mod tests {
     fn a_deleted_shape_is_hidden_and_never_asked_for_its_name() {
         let mut shape = Item::sample(AtspiRole::Panel, &[AtspiState::Showing]);
         (shape.context.setting, shape.bounds) = (Setting::Spreadsheet, Some(WindowRect::default()));
-        assert!(!Office.may_ask_name(&shape));
-        assert_eq!(Office.visibility_by_place(&shape), Some(Visibility::Hidden));
+        assert!(!Office::default().may_ask_name(&shape));
+        assert_eq!(Office::default().visibility_by_place(&shape), Some(Visibility::Hidden));
     }
 
     #[test]
     fn only_a_widget_in_a_gtk_box_may_wrongly_claim_to_be_defunct() {
         let bar = Item::sample(AtspiRole::Panel, &[AtspiState::Defunct]);
-        let within = |role| Office.visibility_by_states(&bar, &Item::sample(role, &[]));
+        let within = |role| Office::default().visibility_by_states(&bar, &Item::sample(role, &[]));
         assert_eq!([within(AtspiRole::Filler), within(AtspiRole::Panel)], [Some(Visibility::OnScreen), None]);
     }
 }

@@ -53,17 +53,19 @@ fn corners(
     Ok(addresses.next().zip(addresses.next()))
 }
 
-/// The cell with the cursor, if it is in view. It is nearly always the first that is selected.
+/// The cell with the cursor, if it is in view. Only each cell's own states tell, so those around the `last`
+/// one are asked first.
 pub fn cursor(
     session: &mut Session<'_>,
     window: &Window,
     sheet: &Object,
     view: WindowRect,
+    last: Option<Address>,
 ) -> Result<Option<Item>> {
-    if let Some(selected) = session.one(sheet.selected_child())?
-        && let Some(address) = session.one(selected.name())?.and_then(|name| parse_address(&name))
-        && let Some(cell) = focused_among(session, sheet, [address].into_iter())?
-    {
+    const NEAR: i32 = 3;
+    let around = |index: i32| (index - NEAR).max(0)..=index + NEAR;
+    let last = last.unwrap_or(Address { row: 0, column: 0 });
+    if let Some(cell) = focused_among(session, sheet, block(around(last.row), around(last.column)))? {
         return Ok(Some(cell));
     }
     let Some((first, last)) = corners(session, window, sheet, view)? else { return Ok(None) };
@@ -157,7 +159,7 @@ fn block(rows: RangeInclusive<i32>, columns: RangeInclusive<i32>) -> impl Iterat
     rows.flat_map(move |row| columns.clone().map(move |column| Address { row, column }))
 }
 
-fn address(cell: &Item) -> Option<Address> {
+pub fn address(cell: &Item) -> Option<Address> {
     match cell.identity {
         Identity::SheetCell { address, .. } => Some(address),
         _ => None,
