@@ -1,7 +1,7 @@
 //! Finding the element at a point, and the one that has the focus.
 
 use deskhand_core::platform::{Handle, Hit, Node, Surface};
-use deskhand_protocol::{Point, Result, State};
+use deskhand_protocol::{Point, Result, Role, State};
 
 use super::ask::{Ax, Fault, optional};
 use super::describe::{node, outline};
@@ -31,7 +31,9 @@ pub fn hit_test(ax: &Ax<'_>, surface: &Surface, target: &Handle, point: Point) -
     let mut others = Vec::new();
     for element in ax.lineage(&hit) {
         if element == *target || Some(&element) == described.label.as_ref() {
-            return Ok(Some(Hit::Target));
+            // A control within the target may keep the click for itself.
+            let is_on_other_control = others.iter().copied().any(Role::is_control);
+            return Ok(Some(if is_on_other_control { Hit::Probable } else { Hit::Target }));
         }
         if around_target.contains(&element) {
             break;
@@ -39,7 +41,7 @@ pub fn hit_test(ax: &Ax<'_>, surface: &Surface, target: &Handle, point: Point) -
         let [ax_role, subrole] = ax.read(&element, [a::ROLE, a::SUBROLE])?;
         others.push(roles::role_of(ax_role.text(), subrole.text(), surface));
     }
-    Ok(Some(Hit::Other(others)))
+    Ok(Some(if others.is_empty() { Hit::Behind } else { Hit::Other(others) }))
 }
 
 /// An app has one focused element for all of its windows, so it is given only if it lies in this one.

@@ -290,13 +290,14 @@ fn only_something_unrelated_in_a_page_covers_an_element() {
     assert_eq!(hit(&link, &header), Some(Hit::Other(vec![Role::Generic])));
     let pinned_text = in_page(&in_page(&header, "AXLink"), role::STATIC_TEXT);
     assert_eq!(hit(&link, &pinned_text), Some(Hit::Other(vec![Role::Text, Role::Link, Role::Generic])));
-    assert_eq!(hit(&link, &page), Some(Hit::Other(Vec::new())));
+    assert_eq!(hit(&link, &page), Some(Hit::Behind));
+    assert_eq!(hit(&link, &in_page(&link, "AXButton")), Some(Hit::Probable));
     assert_eq!(
         [hit(&link, &link), hit(&link, &in_page(&link, "AXImage"))],
         [Some(Hit::Target), Some(Hit::Target)]
     );
     fake.put(&link, a::TITLE_ELEMENT, Value::Element(header.clone()));
-    assert_eq!(hit(&link, &pinned_text), Some(Hit::Target));
+    assert_eq!(hit(&link, &in_page(&header, role::STATIC_TEXT)), Some(Hit::Target));
     assert_eq!(hit(&add(&fake, &fake.root(10), "AXButton", "Native", []), &header), None);
 }
 
