@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use deskhand_testkit::{Desktop, Process, until};
 
-use super::setup::{Input, Scale, Setup, WindowManager};
+use super::setup::{Input, Setup, Toolkit, WindowManager};
 
 /// Large enough for the form in a browser at scale 2.
 const SIZE: (u32, u32) = (1600, 1000);
@@ -18,7 +18,7 @@ const FCITX_CONFIG: &str = "[Behavior]\nActiveByDefault=True\nShowInputMethodInf
 pub fn start(binary: &Path, setup: Setup) -> (Desktop, Vec<Process>) {
     let mut desktop = Desktop::with_size(binary, SIZE.0, SIZE.1);
     let manager = start_window_manager(&desktop, setup.manager);
-    set_scale(&mut desktop, setup.scale);
+    set_scale(&mut desktop, setup);
     let input_method = set_input(&mut desktop, setup.input);
     (desktop, manager.into_iter().chain(input_method).collect())
 }
@@ -40,12 +40,15 @@ fn start_window_manager(desktop: &Desktop, manager: WindowManager) -> Option<Pro
 
 /// Sets what a desktop's display settings set. GTK and Swing scale only by whole numbers on X11, so at the
 /// scales between only their text grows, if anything.
-fn set_scale(desktop: &mut Desktop, scale: Scale) {
-    let factor = scale.factor();
+fn set_scale(desktop: &mut Desktop, setup: Setup) {
+    let factor = setup.scale.factor();
     let resources = desktop.write(".Xresources", format!("Xft.dpi: {}\n", 96.0 * factor));
     desktop.run("xrdb", &["-nocpp", "-merge", &resources.to_string_lossy()]).ok();
-    desktop.set_variable("GDK_SCALE", &factor.floor().to_string());
-    desktop.set_variable("GDK_DPI_SCALE", &factor.floor().recip().to_string());
+    // Chromium would multiply the resolution by GTK's scale.
+    if setup.toolkit != Toolkit::Chromium {
+        desktop.set_variable("GDK_SCALE", &factor.floor().to_string());
+        desktop.set_variable("GDK_DPI_SCALE", &factor.floor().recip().to_string());
+    }
     desktop.set_variable("QT_SCALE_FACTOR", &factor.to_string());
     desktop.set_variable("QT_FONT_DPI", "96");
 }

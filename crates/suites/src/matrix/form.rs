@@ -15,7 +15,7 @@
 
 use std::process::{Command, Stdio};
 
-use deskhand_testkit::{Desktop, Process, Rgb, eventually, is_running, until};
+use deskhand_testkit::{Desktop, Process, Rgb, eventually, is_running};
 
 use super::setup::Toolkit;
 use crate::browser::Browser;
@@ -48,15 +48,13 @@ impl Form {
             }
         };
         let probe = desktop.probe();
-        let window = eventually("the form's window", || {
+        let window = eventually("the form has the focus", || {
             if let Ok(Some(status)) = process.child().try_wait() {
                 panic!("the form ended ({status}): {}", log(desktop));
             }
-            probe.find_window("Matrix form")
-        });
-        until("the form has the focus", || {
+            let window = probe.find_window("Matrix form")?;
             probe.request_activation(window);
-            probe.active() == Some(window)
+            probe.active().filter(|active| *active == window)
         });
         Self { window, reports, process, _site: site }
     }
@@ -90,6 +88,8 @@ fn program(desktop: &Desktop, toolkit: Toolkit) -> Program {
     let python = |source: &str, arguments: &[&str]| {
         let mut command = desktop.command("/usr/bin/python3");
         command.arg(desktop.write("form.py", source)).args(arguments).env("PYGAME_HIDE_SUPPORT_PROMPT", "1");
+        // Otherwise SDL replaces its window with one for OpenGL as it draws its first frame.
+        command.env("SDL_FRAMEBUFFER_ACCELERATION", "0");
         command
     };
     let command = match toolkit {

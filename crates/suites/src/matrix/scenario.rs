@@ -100,6 +100,10 @@ fn type_emoji(run: &Run) -> Outcome {
 
 fn keypress(run: &Run) -> Outcome {
     run.act(&run.observe(json!({}))?, json!({"action": "keypress", "keys": ["mod+m"]}), &["key ctrl+m"])?;
+    if run.setup.input.composes() {
+        // A key is not text. An input method composes a pressed letter, just as it does the person's.
+        return Ok(());
+    }
     add_to_name(run, json!({"action": "keypress", "keys": ["a", "1"]}), "a1")
 }
 

@@ -1,0 +1,117 @@
+//! The short forms of the matrix, the generated pages and the independent reading. `scripts/matrix`,
+//! `scripts/pages` and `scripts/reading` run them in full.
+#![cfg(target_os = "linux")]
+
+use std::path::Path;
+
+use deskhand_suites::Browser;
+use deskhand_suites::matrix::{self, Input, Scale, Setup, Toolkit};
+use deskhand_suites::pages::Session;
+use deskhand_suites::reading::{self, Subject};
+
+fn binary() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_deskhand"))
+}
+
+#[track_caller]
+fn assert_every_action_works(toolkit: Toolkit, scale: Scale, input: Input) {
+    assert_actions_work_except(&[], Setup { scale, input, ..Setup::plain(toolkit) });
+}
+
+/// `known_faults` are steps that `scripts/matrix` reports as faults in this setup. Every other step must pass.
+#[track_caller]
+fn assert_actions_work_except(known_faults: &[&str], setup: Setup) {
+    let row = matrix::run(binary(), setup);
+    assert!(row.faults().all(|(step, _)| known_faults.contains(&step)), "{row}");
+}
+
+/// No click may miss. `scripts/pages` also limits the refusals, but here they only must not be the rule.
+#[track_caller]
+fn assert_clicks_hit(browser: Browser) {
+    let session = Session::start(binary(), browser);
+    let generated = session.click_generated(1, 20);
+    assert!(generated.misses.is_empty() && generated.hits >= 8, "{generated}");
+    let multiple = session.click_repeatedly(10);
+    assert_eq!(multiple.hits, 10, "{multiple}");
+}
+
+#[track_caller]
+fn assert_nothing_is_left_out(subject: Subject) {
+    let comparison = reading::compare(binary(), subject);
+    assert!(comparison.faults.is_empty(), "{comparison:#?}");
+}
+
+#[test]
+fn every_action_works_in_gtk3() {
+    assert_every_action_works(Toolkit::Gtk3, Scale::Two, Input::LeftHanded);
+}
+
+#[test]
+fn actions_work_in_gtk4() {
+    assert_actions_work_except(&["type by ref", "type emoji"], Setup::plain(Toolkit::Gtk4));
+}
+
+#[test]
+fn every_action_works_in_qt5() {
+    assert_every_action_works(Toolkit::Qt5, Scale::OneAndAQuarter, Input::French);
+}
+
+#[test]
+fn every_action_works_in_qt6() {
+    assert_every_action_works(Toolkit::Qt6, Scale::OneAndAHalf, Input::Us);
+}
+
+#[test]
+fn every_action_works_in_chromium() {
+    assert_every_action_works(Toolkit::Chromium, Scale::Two, Input::Us);
+}
+
+#[test]
+fn every_action_works_in_firefox() {
+    assert_every_action_works(Toolkit::Firefox, Scale::OneAndAHalf, Input::Us);
+}
+
+#[test]
+fn actions_work_in_libreoffice() {
+    assert_actions_work_except(&["click off screen", "set_value select"], Setup::plain(Toolkit::Office));
+}
+
+#[test]
+fn actions_work_in_swing() {
+    assert_actions_work_except(&["click off screen", "set_value select"], Setup::plain(Toolkit::Swing));
+}
+
+#[test]
+fn every_action_works_in_tk() {
+    assert_every_action_works(Toolkit::Tk, Scale::One, Input::French);
+}
+
+#[test]
+fn every_action_works_in_sdl() {
+    assert_every_action_works(Toolkit::Sdl, Scale::One, Input::LeftHanded);
+}
+
+#[test]
+fn clicks_in_a_generated_page_hit_in_chromium() {
+    assert_clicks_hit(Browser::Chromium);
+}
+
+#[test]
+fn clicks_in_a_generated_page_hit_in_firefox() {
+    assert_clicks_hit(Browser::Firefox);
+}
+
+#[test]
+fn nothing_of_the_gtk3_widget_factory_is_left_out() {
+    assert_nothing_is_left_out(Subject::Gtk3Factory);
+}
+
+#[test]
+fn nothing_of_a_qt_editor_is_left_out() {
+    assert_nothing_is_left_out(Subject::Featherpad);
+}
+
+#[test]
+fn nothing_of_a_web_page_is_left_out() {
+    assert_nothing_is_left_out(Subject::Chromium);
+}
