@@ -22,6 +22,8 @@ pub(crate) mod deadline {
     pub const ELEMENT: Duration = Duration::from_secs(2);
     /// Asking for the focused element beside a screenshot, which a hung app must not hold up.
     pub const FOCUSED_ELEMENT: Duration = Duration::from_millis(250);
+    /// For a field to show the text that was just typed into it.
+    pub const FIELD_ECHO: Duration = Duration::from_millis(250);
     /// An element scrolling into view, or showing a new value.
     pub const ELEMENT_EFFECT: Duration = Duration::from_secs(3);
     /// An element that is named by role and name appearing, before the action has sent anything.

@@ -335,6 +335,7 @@ impl Accessibility for Mac {
         AppTraits {
             button_arming: if is_browser { delay::BROWSER_BUTTON_ARMING } else { Duration::ZERO },
             dialog_delay: delay::DIALOG,
+            page_keeps_focus: is_browser,
             completes_cell_entries: programs::is_spreadsheet(&surface.program),
             builds_tree_on_request: self.web_apps.builds_on_request(&*self.system, surface),
             ..AppTraits::default()

@@ -181,6 +181,11 @@ pub struct Chord {
 }
 
 impl Chord {
+    /// What moves the caret to the end of a field's text on this system.
+    pub fn end_of_text() -> Self {
+        Self::new(&[Modifier::PRIMARY], if cfg!(target_os = "macos") { Key::Down } else { Key::End })
+    }
+
     pub fn new(modifiers: &[Modifier], key: Key) -> Self {
         let mut modifiers: Vec<_> = modifiers.iter().copied().filter(|m| key != Key::Modifier(*m)).collect();
         modifiers.sort();

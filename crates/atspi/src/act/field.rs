@@ -9,6 +9,7 @@ use super::press;
 use super::window_keys::WindowKeys;
 use crate::desktop::HeldKey;
 use crate::item::{Item, Secrecy};
+use crate::read;
 use crate::reader::Reader;
 use crate::timing::FIELD_ECHO;
 use crate::toolkit::TextEntry;
@@ -64,25 +65,38 @@ pub fn retype(reader: &mut Reader<'_>, item: &Item, text: &str, keys: &WindowKey
         Outcome::Done => {}
         outcome => return Ok(outcome),
     }
-    let typed = type_over(reader, item, text, keys);
-    Ok(after_start(typed.and(keys.blur())))
+    match takes_keys(reader, item, keys) {
+        Ok(false) => keys.blur().map(|()| Outcome::Declined),
+        ready => Ok(after_start(ready.and_then(|_| type_over(reader, item, text, keys)).and(keys.blur()))),
+    }
+}
+
+/// Makes the window believe that it has the focus, and tells whether keys would then reach the field.
+/// They may go to the address bar, from which only a real change of the focus takes them.
+fn takes_keys(reader: &mut Reader<'_>, item: &Item, keys: &WindowKeys<'_>) -> Result<bool> {
+    reader.session.budget.check()?;
+    keys.feign_focus()?;
+    await_focus(reader, item)?;
+    Ok(read::focus_outside_pages(reader)?.is_none())
+}
+
+fn await_focus(reader: &mut Reader<'_>, item: &Item) -> Result<()> {
+    let session = &mut reader.session;
+    session.budget.at_most(FIELD_ECHO).poll(|| {
+        Ok(session.one(item.object.states())?.filter(|states| states.contains(AtspiState::Focused)).map(drop))
+    })
 }
 
 fn type_over(reader: &mut Reader<'_>, item: &Item, text: &str, keys: &WindowKeys<'_>) -> Result<()> {
-    let (session, object) = (&mut reader.session, &item.object);
-    let budget = session.budget;
+    let (budget, object) = (reader.session.budget, &item.object);
     // A page may move the focus at any time, and the keys must not follow it.
     let mut post = |mut rest: &[Key], held| {
         while !rest.is_empty() {
-            let has_focus =
-                || Ok(session.one(object.states())?.filter(|states| states.contains(AtspiState::Focused)));
-            budget.at_most(FIELD_ECHO).poll(has_focus)?;
+            await_focus(reader, item)?;
             rest = &rest[keys.post(rest, held, budget)?..];
         }
         Ok::<(), deskhand_protocol::Error>(())
     };
-    budget.check()?;
-    keys.feign_focus()?;
     post(&[Key::Char('a')], HeldKey::Control)?;
     let typed = text.chars().map(|c| if c == '\n' { Key::Enter } else { Key::Char(c) });
     post(&[Key::Backspace].into_iter().chain(typed).collect::<Vec<_>>(), HeldKey::Nothing)?;
@@ -90,7 +104,7 @@ fn type_over(reader: &mut Reader<'_>, item: &Item, text: &str, keys: &WindowKeys
     // A page may change the text as it comes, so this wait may end in vain.
     let lengths = [text.chars().count(), text.encode_utf16().count()];
     let has_arrived =
-        || Ok(session.one(object.text_length())?.filter(|shown| lengths.contains(&(*shown as usize))));
+        || Ok(reader.session.one(object.text_length())?.filter(|shown| lengths.contains(&(*shown as usize))));
     budget.poll_for(FIELD_ECHO, has_arrived).map(drop)
 }
 

@@ -6,7 +6,7 @@ use deskhand_core::platform::Scope;
 use deskhand_protocol::{Result, Role};
 
 use super::reread;
-use super::walk::{Branch, Purpose, Walk};
+use super::walk::{Branch, Purpose, Walk, has_browser_s_focus};
 use crate::bus::Object;
 use crate::item::{Item, Target};
 use crate::reader::Reader;
@@ -29,6 +29,9 @@ pub fn focused(
     last: &mut Option<Focus>,
     is_large: &AtomicBool,
 ) -> Result<Option<Item>> {
+    if let Some(control) = focus_outside_pages(reader)? {
+        return Ok(reread::items(reader, &[&control])?.pop().flatten());
+    }
     if let Some(focus) = last.take()
         && let Some(item) = confirm(reader, &focus)?
     {
@@ -41,6 +44,16 @@ pub fn focused(
         *last = Some(focus);
     }
     Ok(item)
+}
+
+/// The browser's own control that has the focus, if a page's element may claim it at the same time.
+pub fn focus_outside_pages(reader: &mut Reader<'_>) -> Result<Option<Target>> {
+    if !reader.profile().traits.page_keeps_focus {
+        return Ok(None);
+    }
+    // A bulk read would fetch the pages too, so the app counts as too large for one.
+    let walk = Walk::run(reader, SEARCH, Purpose::FindingFocusOutsidePages, &AtomicBool::new(true))?;
+    Ok(walk.branches.iter().find(|each| has_browser_s_focus(&each.item)).map(|each| each.item.target()))
 }
 
 /// A pane or a table keeps saying that it is focused while the focus moves within it. A page does not.

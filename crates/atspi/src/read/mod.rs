@@ -11,7 +11,7 @@ mod text;
 mod visibility;
 mod walk;
 
-pub use focus::{Focus, focused};
+pub use focus::{Focus, focus_outside_pages, focused};
 pub use hit::hit_test;
 pub use reread::{items, resolve};
 pub use text::page;

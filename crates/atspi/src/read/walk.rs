@@ -31,6 +31,8 @@ pub enum Purpose {
     Listing,
     /// It reads no names, opens no table that lacks the focus, and ends at a focused control.
     FindingFocus,
+    /// The same, among a browser's own controls only.
+    FindingFocusOutsidePages,
 }
 
 /// An item, and where it lies in the tree.
@@ -77,6 +79,11 @@ pub struct Walk<'a, 'b> {
 /// `surface` is where the window lies on the desktop.
 pub fn tree(reader: &mut Reader<'_>, scope: Scope, is_large: &AtomicBool, surface: &Rect) -> Result<Tree> {
     Walk::run(reader, scope, Purpose::Listing, is_large)?.into_tree(surface)
+}
+
+/// Whether it is one of a browser's own controls, and has the focus.
+pub fn has_browser_s_focus(item: &Item) -> bool {
+    !item.context.in_page && item.has(AtspiState::Focused) && item.role().is_control()
 }
 
 fn items_at(found: &mut [Branch], test: impl Fn(&Branch) -> bool) -> Vec<&mut Item> {
@@ -134,8 +141,7 @@ impl<'a, 'b> Walk<'a, 'b> {
             self.open(&parents)?;
             let is_focused_control =
                 |each: &Branch| each.item.has(AtspiState::Focused) && each.item.role().is_control();
-            if self.purpose == Purpose::FindingFocus && self.branches[first..].iter().any(is_focused_control)
-            {
+            if self.purpose != Purpose::Listing && self.branches[first..].iter().any(is_focused_control) {
                 break;
             }
             for index in (first..self.branches.len()).rev() {
@@ -206,6 +212,7 @@ impl<'a, 'b> Walk<'a, 'b> {
             let Branch { item, progress, .. } = &self.branches[parent];
             let is_leaf = *progress == Progress::Complete
                 || item.secrecy == Secrecy::Password
+                || item.context.in_page && self.purpose == Purpose::FindingFocusOutsidePages
                 || matches!(
                     item.role(),
                     Role::ScrollBar | Role::Separator | Role::Slider | Role::ProgressBar
@@ -322,7 +329,7 @@ impl<'a, 'b> Walk<'a, 'b> {
         let view = self.inner_view(parent).unwrap_or_default();
         let item = &self.branches[parent].item;
         let Reader { session, toolkit, window } = &mut *self.reader;
-        if self.purpose == Purpose::FindingFocus && item.role() != Role::Document {
+        if self.purpose != Purpose::Listing && item.role() != Role::Document {
             if !item.has(AtspiState::Focused) {
                 return Ok(Vec::new());
             }
@@ -396,6 +403,11 @@ impl<'a, 'b> Walk<'a, 'b> {
     fn into_tree(mut self, surface: &Rect) -> Result<Tree> {
         let mut items = items_at(&mut self.branches, |_| true);
         detail::complete(self.reader, &mut items)?;
+        if self.reader.profile().traits.page_keeps_focus && items.iter().any(|item| has_browser_s_focus(item))
+        {
+            let in_pages = items.iter_mut().filter(|item| item.context.in_page);
+            in_pages.for_each(|item| item.states.remove(AtspiState::Focused));
+        }
         let is_placed = |item: &Item| !item.off_screen && !item.is_wrapper();
         let mut placed: Vec<_> =
             items.iter_mut().filter(|item| is_placed(item)).map(|item| &mut **item).collect();

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use atspi_common::CoordType;
 use deskhand_core::Budget;
+use deskhand_core::platform::AppTraits;
 use deskhand_protocol::{Code, Error, Point, Result, Role};
 
 use super::browser::{self, PageWaiter};
@@ -19,6 +20,7 @@ use crate::vocabulary::AtspiState;
 
 const PROFILE: Profile = Profile {
     name: "Chromium",
+    traits: AppTraits { page_keeps_focus: true, ..browser::PROFILE.traits },
     scaling: Scaling::Fractional,
     // Its own widgets are scaled, and its pages are not.
     page_units: Units::Points,

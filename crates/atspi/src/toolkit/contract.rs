@@ -64,6 +64,7 @@ impl Profile {
             dialog_delay: Duration::ZERO,
             menu_bar_keeps_keyboard: false,
             completes_cell_entries: false,
+            page_keeps_focus: false,
             builds_tree_on_request: false,
         },
         coordinates: CoordType::Screen,

@@ -3,10 +3,11 @@
 
 use std::time::Duration;
 
+use deskhand_protocol::keys::Chord;
 use deskhand_protocol::text::quote;
-use deskhand_protocol::{Code, Error, Result, Role, Stale, State};
+use deskhand_protocol::{Code, Error, Result, Role, Stale};
 
-use super::pointer;
+use super::{keyboard, pointer};
 use crate::elements::{Entry, Wanted};
 use crate::guard::{Guard, Target};
 use crate::platform::NodeOp;
@@ -110,8 +111,10 @@ pub(super) fn click(guard: &Guard, entry: &Entry) -> Result<()> {
 pub(super) fn focus(guard: &Guard, entry: &Entry) -> Result<Entry> {
     guard.view_in_front()?;
     let entry = inner_field(guard, entry)?.unwrap_or_else(|| entry.clone());
-    let has_focus = || Ok(guard.current(&entry)?.states.has(State::Focused).then_some(()));
-    if !is_in_front(guard, &entry) || has_focus()?.is_none() && !guard.request(&entry, NodeOp::Focus)? {
+    let has_focus = || Ok(guard.has_focus(&entry)?.then_some(()));
+    let needs_click =
+        !is_in_front(guard, &entry) || has_focus()?.is_none() && !guard.request(&entry, NodeOp::Focus)?;
+    if needs_click {
         if !is_focused_by_click(entry.node.role) {
             let role = entry.node.role.as_str();
             return Err(Error::invalid(format!(
@@ -125,6 +128,11 @@ pub(super) fn focus(guard: &Guard, entry: &Entry) -> Result<Entry> {
             Stale::FocusChanged,
             "The element did not take the focus, so nothing was typed.",
         ));
+    }
+    // The click has put the caret in the middle of any text, and typing should add to it.
+    let is_field = matches!(entry.node.role, Role::Textbox | Role::SpinButton);
+    if needs_click && is_field && entry.node.value.as_ref().is_none_or(|text| !text.is_empty()) {
+        keyboard::press(guard, &[Chord::end_of_text()], Some(&entry))?;
     }
     Ok(entry)
 }

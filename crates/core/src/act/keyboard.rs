@@ -7,7 +7,7 @@ use deskhand_protocol::Result;
 use deskhand_protocol::keys::{Chord, Key};
 
 use crate::elements::Entry;
-use crate::guard::{Guard, Input, Keys, Sent};
+use crate::guard::{Field, Guard, Input, Keys, Sent};
 use crate::timing::{deadline, delay};
 
 /// Keys that were sent cannot be called back, so only this many are ever ahead of the app.
@@ -44,17 +44,19 @@ pub(super) fn note_text(guard: &Guard) {
 /// All of the text goes to one window, and starts in `field` if there is one. `typed` counts the caller's
 /// characters as they are sent.
 pub(super) fn type_text(guard: &Guard, text: &str, field: Option<&Entry>, typed: &Cell<usize>) -> Result<()> {
-    let mut rest = text;
+    let (mut rest, mut run) = (text, String::new());
+    let mut followed = if next_run(text, true) == text { None } else { Field::focused(guard)? };
     while !rest.is_empty() {
         let is_first = rest.len() == text.len();
         if !is_first {
             await_taken(guard)?;
             note_text(guard);
+            followed = followed.map(|field| field.after(&run)).transpose()?.flatten();
         }
         if is_enter(rest) {
             await_validation(guard)?;
         }
-        let run = next_run(rest);
+        run = next_run(rest, is_first && followed.is_some());
         let input =
             if is_first { Input::Keys { keys: Keys::Text(&run), field } } else { Input::MoreText(&run) };
         let offered = run.chars().count();
@@ -62,6 +64,7 @@ pub(super) fn type_text(guard: &Guard, text: &str, field: Option<&Entry>, typed:
             Sent::Typed(count) => count.clamp(1, offered),
             _ => offered,
         };
+        run = run.chars().take(count).collect();
         for _ in 0..count {
             let width = if rest.starts_with("\r\n") { 2 } else { 1 };
             rest = rest.char_indices().nth(width).map_or("", |(next, _)| &rest[next..]);
@@ -76,11 +79,12 @@ fn is_enter(text: &str) -> bool {
 }
 
 /// The next run of text, with any line ending as one `\n`. Enter and Tab end a run, since they may move
-/// the focus. A last Enter goes alone, as it may confirm a dialog.
-fn next_run(text: &str) -> String {
+/// the focus. A last Enter goes alone, as it may confirm a dialog. With `one_word` a space begins a new
+/// run, as it may press a button that the first characters have called up.
+fn next_run(text: &str, one_word: bool) -> String {
     let mut run = String::new();
     for (at, c) in text.char_indices().take(RUN_CHARS) {
-        if at > 0 && is_enter(&text[at..]) {
+        if at > 0 && (is_enter(&text[at..]) || one_word && c == ' ') {
             break;
         }
         run.push(if c == '\r' { '\n' } else { c });

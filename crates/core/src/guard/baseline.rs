@@ -226,6 +226,29 @@ impl<'a> Baseline<'a> {
         self.call.platform().accessibility.nodes(surface, handles, &self.element_budget())
     }
 
+    /// The focused element of a surface, if its app names one in time.
+    pub(super) fn focused_element(&self, view: &View, surface: WindowId) -> Option<Node> {
+        let (surface, budget) = (
+            view.readable(view.scene.surface(surface)?)?,
+            self.call.budget.at_most(deadline::FOCUSED_ELEMENT),
+        );
+        self.call.platform().accessibility.focused(surface, &budget).unwrap_or_else(|error| {
+            tracing::debug!(code = error.code.as_str(), "the app did not name its focused element");
+            None
+        })
+    }
+
+    /// Whether keys would go to an element that has just been read.
+    pub(super) fn has_focus(&self, view: &View, surface: WindowId, node: &Node) -> bool {
+        let accessibility = &self.call.platform().accessibility;
+        let is_elsewhere = |other: Node| {
+            other.bounds.zip(node.bounds).is_some_and(|(other, own)| other.intersection(&own).is_none())
+        };
+        node.states.has(State::Focused)
+            && !(accessibility.traits(&self.observation.window, &self.element_budget()).page_keeps_focus
+                && self.focused_element(view, surface).is_some_and(is_elsewhere))
+    }
+
     /// The element as it is now, if it is still that object with that role and name.
     pub(super) fn same_element(&self, view: &View, entry: &Entry) -> Result<Node> {
         let mut handles = vec![entry.node.handle.clone()];

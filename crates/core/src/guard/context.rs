@@ -21,6 +21,8 @@ const HALF_ROW: f64 = 16.0;
 const CAPTION_GAP: f64 = 48.0;
 /// How far to either side a caption may lie, when there are no elements to tell.
 const CAPTION_REACH: f64 = 240.0;
+/// How far below a point, and to either side, the label of an icon may lie.
+const LABEL_REACH: f64 = 72.0;
 /// A button submits the fields that lie up to this many points above it.
 const FORM_HEIGHT: f64 = 300.0;
 
@@ -40,11 +42,11 @@ impl<'e> Context<'e> {
         let target = &elements.entries[index];
         let mut context = Self::default();
         let before = || elements.entries[..index].iter().rev().take(NEIGHBOURS);
-        let after = elements.entries[index + 1..].iter().take(NEIGHBOURS);
+        let after = || elements.entries[index + 1..].iter().take(NEIGHBOURS);
         match place(target) {
             Some(bounds) if bounds.height <= ROW_HEIGHT => {
                 let row: Vec<_> =
-                    on_row(before(), target, bounds).chain(on_row(after, target, bounds)).collect();
+                    on_row(before(), target, bounds).chain(on_row(after(), target, bounds)).collect();
                 context.members.extend(row.iter().filter(|entry| is_row_content(entry)));
                 context.areas.push(Rect { x: target.clip.x, width: target.clip.width, ..bounds });
                 if context.members.is_empty() && needs_caption(target.node.role) {
@@ -58,6 +60,12 @@ impl<'e> Context<'e> {
                             && place(entry).is_some_and(|at| bounds.y - at.y <= FORM_HEIGHT)
                     };
                     context.members.extend(before().filter(is_near).filter(|entry| is_field(entry)));
+                    let headed =
+                        headed_text(before().take_while(|entry| !is_far_above(entry, bounds)), bounds);
+                    if headed.is_empty() && context.members.is_empty() {
+                        context.members.extend(after().find(|entry| is_heading_under(entry, bounds)));
+                    }
+                    context.members.extend(headed);
                 }
             }
             Some(_) => {}
@@ -85,7 +93,7 @@ impl<'e> Context<'e> {
         context.finish(elements, surface)
     }
 
-    /// The context of a point at which no control is known. `row_has_text` tells whether anything is
+    /// The context of a point at which no control is known. `has_text_beside` tells whether anything is
     /// written in an area of the observed picture.
     pub fn of_point(
         elements: Option<&'e Elements>,
@@ -95,7 +103,11 @@ impl<'e> Context<'e> {
     ) -> Self {
         let row = Rect { y: at.y - HALF_ROW, height: 2.0 * HALF_ROW, ..surface.bounds };
         let mut context = Self::of_window(elements, surface);
-        context.areas.push(row);
+        // A picture, such as a file's icon, has its name beneath it.
+        let label = Rect::from_edges(at.x - LABEL_REACH, at.y, at.x + LABEL_REACH, at.y + LABEL_REACH);
+        context.areas.extend([row, label]);
+        // Whatever holds the point has not said what is there, so a change in it is not its own affair.
+        context.others.retain(|other| !other.contains(at));
         if elements.is_none() && !has_text_beside(&row) {
             context.areas.push(Rect::from_edges(
                 at.x - CAPTION_REACH,
@@ -221,6 +233,29 @@ fn caption<'e>(before: impl Iterator<Item = &'e Entry>, control: Rect) -> Vec<&'
     }
     let is_caption = |entry: &&Entry| is_prose(entry) && is_on_row(entry, line);
     before.take_while(is_caption).collect()
+}
+
+/// The heading that a button stands under, with the text between them. Another row of buttons ends
+/// the reach of a heading.
+fn headed_text<'e>(before: impl Iterator<Item = &'e Entry>, button: Rect) -> Vec<&'e Entry> {
+    let mut text = Vec::new();
+    for entry in before.take_while(|entry| entry.node.role != Role::Button || is_on_row(entry, button)) {
+        text.extend(is_prose(entry).then_some(entry));
+        if entry.node.role == Role::Heading {
+            return text;
+        }
+    }
+    Vec::new()
+}
+
+fn is_far_above(entry: &Entry, button: Rect) -> bool {
+    !is_container(entry.node.role) && place(entry).is_some_and(|at| button.y - at.y > FORM_HEIGHT)
+}
+
+/// A bar of buttons acts on what is shown beneath it.
+fn is_heading_under(entry: &Entry, button: Rect) -> bool {
+    let is_under = |at: Rect| (0.0..=ROW_HEIGHT).contains(&(at.y - button.y));
+    entry.node.role == Role::Heading && place(entry).is_some_and(is_under)
 }
 
 /// A field or a row says itself what it is about, and what lies above a message box is a conversation.

@@ -4,13 +4,14 @@
 //! the focused element, and any dialog inside the window. Elements and pixels each notice what the other
 //! cannot, so both are compared wherever both exist.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashSet;
 
 use deskhand_protocol::{Error, Point, Rect, Result, Role, Stale, State};
 
 use super::baseline::{Baseline, Phase};
 use super::context::{self, Context, Owner, place};
+use super::money;
 use super::pictures::{Pictures, SPOT, Spot, around, widened};
 use super::targets::{SeenTarget, Use};
 use crate::elements::{self, Elements, Entry, Wanted};
@@ -204,18 +205,60 @@ impl<'a> Check<'a> {
     }
 
     fn require_same_context(&self, surface: &Surface, context: &Context, shift: Point) -> Result<()> {
+        let has_differed = Cell::new(false);
         let differences = || {
             let mut places = self.changed_members(surface, context)?;
             places.extend(self.changed_pixels(surface, context, shift)?);
+            has_differed.set(has_differed.get() || !places.is_empty());
             Ok(places.into_iter().map(|place: Rect| place.translate(shift.x, shift.y)).collect())
         };
-        if self.pictures.only_restless(surface, differences)? {
+        let message = if !self.pictures.only_restless(surface, differences)? {
+            "The row, form or dialog that the target acts on has changed. Look again."
+        } else if has_differed.get() && self.has_other_amount(context)? {
+            "An amount of money beside the target keeps changing. Act as soon as you have seen it, or ask the person."
+        } else {
             return Ok(());
+        };
+        Err(Error::stale(Stale::ContentChanged, message))
+    }
+
+    /// The members, each with how the app describes it now.
+    fn members_now<'e>(&self, context: &Context<'e>) -> Result<Vec<(&'e Entry, Option<Node>)>> {
+        let mut pairs = Vec::new();
+        for members in context.members.chunk_by(|a, b| a.source == b.source) {
+            let handles: Vec<_> = members.iter().map(|member| member.node.handle.clone()).collect();
+            let nodes = self.baseline.nodes(self.view, members[0].source, &handles)?;
+            pairs.extend(members.iter().copied().zip(nodes));
         }
-        Err(Error::stale(
-            Stale::ContentChanged,
-            "The row, form or dialog that the target acts on has changed. Look again.",
-        ))
+        Ok(pairs)
+    }
+
+    fn has_other_amount(&self, context: &Context) -> Result<bool> {
+        let text = |node: &Node| format!("{} {} ", node.name, node.value.as_deref().unwrap_or_default());
+        for (member, now) in self.members_now(context)? {
+            let was = text(&Node { name: member.own_name.clone(), ..member.node.clone() });
+            if money::amounts(&was).is_empty() {
+                continue;
+            }
+            let now = match now {
+                Some(now) => text(&Node { value: now.value.or(member.node.value.clone()), ..now }),
+                // A page may replace a node to change its text.
+                None => {
+                    let elements = self.baseline.read_elements(self.view, &Wanted::ON_SCREEN)?;
+                    let is_in_its_place = |entry: &&Entry| {
+                        entry.node.role == member.node.role
+                            && place(entry)
+                                .zip(place(member))
+                                .is_some_and(|(is, was)| is.contains(was.center()))
+                    };
+                    elements.entries.iter().filter(is_in_its_place).map(|entry| text(&entry.node)).collect()
+                }
+            };
+            if money::amounts(&was) != money::amounts(&now) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The places of the observed members that the app now describes differently.
@@ -223,25 +266,15 @@ impl<'a> Check<'a> {
         if self.observed_elements().is_none() {
             return Ok(Vec::new());
         }
-        let mut places = Vec::new();
-        for members in context.members.chunk_by(|a, b| a.source == b.source) {
-            let handles: Vec<_> = members.iter().map(|member| member.node.handle.clone()).collect();
-            for (was, now) in
-                members.iter().zip(self.baseline.nodes(self.view, members[0].source, &handles)?)
-            {
-                let is_same = match now {
-                    // A tab must only stay selected. Its name repeats the title, with news such as "playing".
-                    Some(now) if now.role == Role::Tab => says_the_same(&was.node, &now),
-                    Some(now) => now.name == was.own_name && says_the_same(&was.node, &now),
-                    // A page may replace a node with one just like it, and then the picture decides.
-                    None => was.is_visible() && self.pictures.observed(surface).is_some(),
-                };
-                if !is_same {
-                    places.push(was.node.bounds.unwrap_or_default());
-                }
-            }
-        }
-        Ok(places)
+        let is_same = |(was, now): &(&Entry, Option<Node>)| match now {
+            // A tab must only stay selected. Its name repeats the title, with news such as its memory use.
+            Some(now) if now.role == Role::Tab => says_the_same(&was.node, now),
+            Some(now) => now.name == was.own_name && says_the_same(&was.node, now),
+            // A page may replace a node with one just like it, and then the picture decides.
+            None => was.is_visible() && self.pictures.observed(surface).is_some(),
+        };
+        let changed = self.members_now(context)?.into_iter().filter(|pair| !is_same(pair));
+        Ok(changed.map(|(was, _)| was.node.bounds.unwrap_or_default()).collect())
     }
 
     fn changed_pixels(&self, surface: &Surface, context: &Context, shift: Point) -> Result<Vec<Rect>> {
@@ -309,8 +342,11 @@ impl<'a> Check<'a> {
     fn focused_element(&self, surface: &Surface, was: &Node) -> Result<()> {
         let now =
             self.baseline.nodes(self.view, surface.id, std::slice::from_ref(&was.handle))?.pop().flatten();
-        let is_same =
-            |now: &Node| now.role == was.role && now.name == was.name && now.states.has(State::Focused);
+        let is_same = |now: &Node| {
+            now.role == was.role
+                && now.name == was.name
+                && self.baseline.has_focus(self.view, surface.id, now)
+        };
         let now = now.filter(is_same).ok_or(Stale::FocusChanged)?;
         require_same_state(was.role, was, &now, Use::Operate)?;
         if self.is_unchanged_without_elements(surface)? {

@@ -17,9 +17,11 @@ mod aim;
 mod baseline;
 mod context;
 mod delivery;
+mod field;
 mod gate;
 mod intent;
 mod meaning;
+mod money;
 mod pictures;
 mod plan;
 mod raise;
@@ -28,6 +30,7 @@ mod targets;
 use deskhand_protocol::{Result, Stale};
 
 pub(crate) use baseline::Baseline;
+pub(crate) use field::Field;
 pub(crate) use gate::Gate;
 pub(crate) use intent::{Input, Intent, Keys, Sent, Target};
 pub(crate) use raise::{is_in_front, raise};
@@ -88,6 +91,11 @@ impl<'a> Guard<'a> {
         self.baseline.require_same_window(&view)?;
         self.baseline.reachable(&view, entry.source)?;
         self.baseline.usable_element(&view, entry)
+    }
+
+    /// Whether keys would go to an element.
+    pub fn has_focus(&self, entry: &Entry) -> Result<bool> {
+        Ok(self.baseline.has_focus(&self.view()?, entry.source, &self.current(entry)?))
     }
 
     /// The elements of the windows that the action can reach now.

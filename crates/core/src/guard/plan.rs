@@ -258,7 +258,11 @@ impl InputJudge<'_> {
         let to = self.in_front()?.clone();
         self.baseline.require_same_key_window(self.view, &to)?;
         if let Some(field) = field
-            && !self.baseline.same_element(self.view, field)?.states.has(State::Focused)
+            && !self.baseline.has_focus(
+                self.view,
+                field.source,
+                &self.baseline.same_element(self.view, field)?,
+            )
         {
             return Err(Stale::FocusChanged.into());
         }

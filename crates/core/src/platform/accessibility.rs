@@ -92,6 +92,9 @@ pub struct AppTraits {
     pub menu_bar_keeps_keyboard: bool,
     /// Whether it offers a selected completion of what is typed into a cell.
     pub completes_cell_entries: bool,
+    /// Whether an element of a page stays marked as focused while the keys go to the browser's own controls,
+    /// such as its address bar. Then only [`Accessibility::focused`] tells where they go.
+    pub page_keeps_focus: bool,
     /// Whether asking for its tree switches it into a mode for screen readers, which slows it down or
     /// changes how it behaves. Asking for its traits does not.
     pub builds_tree_on_request: bool,

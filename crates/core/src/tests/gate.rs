@@ -37,10 +37,10 @@ fn routes(seen: &Reply) -> Vec<(&'static str, Value)> {
         computer(
             json!({"action": "set_value", "element": reference(seen, Role::Textbox, "Name"), "value": "x"}),
         ),
-        ("focus_window", json!({"window_id": 1})),
+        ("focus_window", json!({"app": "app1"})),
         ("open_app", json!({"bundle_id": "org.example.new"})),
-        ("arrange_window", json!({"window_id": 1, "state": "maximized"})),
-        ("arrange_window", json!({"window_id": 0, "state": "closed", "observation_id": id})),
+        ("arrange_window", json!({"app": "app1", "state": "maximized"})),
+        ("arrange_window", json!({"app": "app0", "state": "closed", "observation_id": id})),
     ]
 }
 
@@ -191,7 +191,7 @@ fn an_arrangement_that_the_system_ignores_is_reported() {
         call(
             &agent,
             "arrange_window",
-            json!({"window_id": 0, "bounds": {"x": x, "y": 0, "width": 400, "height": 300}}),
+            json!({"app": "app0", "bounds": {"x": x, "y": 0, "width": 400, "height": 300}}),
         )
     };
     assert_eq!(outcome(&arrange(5)), (None, Some(Delivery::Sent)));

@@ -172,9 +172,11 @@ impl World {
 
     fn take(&mut self, step: Step) {
         match step {
-            Step::Observe { client, window } => {
-                self.note(client, &call(&self.agents[client], "observe", json!({"window_id": window})), false)
-            }
+            Step::Observe { client, window } => self.note(
+                client,
+                &call(&self.agents[client], "observe", json!({"app": format!("app{window}")})),
+                false,
+            ),
             Step::Screenshot { client } => {
                 self.unbind(client);
                 self.note(

@@ -12,7 +12,7 @@ fn row(index: i32) -> Rect {
 /// Acts on an element, in an observation that lists everything.
 fn on(rig: &Rig, role: Role, name: &str, mut action: Value) -> Reply {
     let agent = rig.agent("agent");
-    let seen = call(&agent, "observe", json!({"window_id": 0, "max_elements": 500, "screenshot": false}));
+    let seen = call(&agent, "observe", json!({"app": "app0", "max_elements": 500, "screenshot": false}));
     action["element"] = reference(&seen, role, name).into();
     act(&agent, &seen, action)
 }
@@ -136,7 +136,7 @@ fn a_menu_is_used_in_the_background_unless_it_must_be_opened() {
     rig.desktop().raise(FOREIGN);
     let agent = rig.agent("agent");
     let select = |entry: &str| {
-        let seen = call(&agent, "observe", json!({"window_id": 0}));
+        let seen = call(&agent, "observe", json!({"app": "app0"}));
         act(&agent, &seen, json!({"action": "select_menu", "path": ["File", entry]}))
     };
     assert_eq!(select("Print").error.unwrap().reason, Some(Stale::NotFrontmost));

@@ -13,6 +13,7 @@ mod focus;
 mod interruption;
 mod meaning;
 mod obstacles;
+mod pages;
 mod policy;
 mod privacy;
 mod reactivation;

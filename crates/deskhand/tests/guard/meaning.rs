@@ -213,3 +213,22 @@ fn enter_does_not_confirm_a_page_s_question_that_came_after_the_look() {
         until("the question was declined", || title().starts_with("Deleted false"));
     }
 }
+
+#[test]
+fn the_name_under_an_icon_is_part_of_it() {
+    let desktop = Desktop::start(BINARY);
+    let folder = desktop.write("scans/scan8.txt", "eight").parent().expect("a folder").to_owned();
+    let _files = desktop.launch("thunar", &[folder.to_str().unwrap()]);
+    let agent = desktop.mcp(&["--grant", "thunar"]);
+    let look = || agent.observe("thunar");
+    until("the file is listed", || look().mentions("1 file"));
+    // The first icon covers this point, with or without the bar that warns a root user.
+    let window = &look()["observation"]["window"]["bounds"];
+    let icon = (window["x"].as_i64().unwrap() as i32 + 212, window["y"].as_i64().unwrap() as i32 + 128);
+    for (name, looks) in [("scan7.txt", true), ("scan6.txt", false)] {
+        let seen = if looks { look() } else { agent.screenshot() };
+        desktop.write(&format!("scans/{name}"), "new");
+        std::thread::sleep(Duration::from_secs(2));
+        agent.act(&seen, click(&seen, icon)).stale("content_changed");
+    }
+}

@@ -120,7 +120,7 @@ impl Entry {
         };
         let names = [
             file.class.clone(),
-            last_word(&file.id).map(Into::into),
+            Some(last_word(&file.id).unwrap_or(&file.id).into()),
             program.clone(),
             file.untranslated_name,
         ];
@@ -161,6 +161,13 @@ mod tests {
     use freedesktop_desktop_entry::DesktopEntry;
 
     use super::*;
+
+    #[test]
+    fn an_installed_app_has_the_name_that_its_windows_will_have() {
+        let text = "[Desktop Entry]\nType=Application\nName=Image Editor\nExec=gimp-2.10 %U";
+        let file = DesktopEntry::from_str("/applications/gimp.desktop", text, None::<&[&str]>).unwrap();
+        assert!(Entry::new(EntryFile::new(&file, &[])).unwrap().installed.app.has_name("Gimp"));
+    }
 
     #[test]
     fn a_declared_class_is_not_guessed_at() {

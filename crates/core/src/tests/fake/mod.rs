@@ -129,7 +129,7 @@ pub fn call(agent: &Agent, tool: &str, arguments: Value) -> Reply {
 }
 
 pub fn observe(agent: &Agent, window: WindowId) -> Reply {
-    call(agent, "observe", json!({"window_id": window, "screenshot": false}))
+    call(agent, "observe", json!({"app": format!("app{window}"), "screenshot": false}))
 }
 
 /// Acts on the observation of a reply.

@@ -1,0 +1,84 @@
+//! Follows the field that a text is typed into.
+//!
+//! A page may answer the first character with a dialog of its own. The next space or Enter would then
+//! press a button that the agent never saw, and no window shows that. So between two runs of text, the
+//! field must show the earlier one and must still have the focus.
+
+use std::slice;
+
+use deskhand_protocol::{Error, Result, Role, Stale, State, WindowId};
+
+use super::Guard;
+use crate::platform::Node;
+use crate::timing::deadline;
+
+pub(crate) struct Field<'a> {
+    guard: &'a Guard<'a>,
+    surface: WindowId,
+    node: Node,
+    /// Whether it has shown each run so far. One that is full, or takes only digits, may not.
+    echoes: bool,
+}
+
+impl<'a> Field<'a> {
+    /// The focused field, if there is one. In a document, a sheet or a terminal, typing moves the focus
+    /// all the time, so those are not followed.
+    pub fn focused(guard: &'a Guard<'a>) -> Result<Option<Self>> {
+        let view = guard.view()?;
+        let Some(surface) = view.scene.focused else { return Ok(None) };
+        let node = guard.baseline.focused_element(&view, surface).filter(|node| takes_text(node.role));
+        Ok(node.map(|node| Self { guard, surface, node, echoes: true }))
+    }
+
+    /// Checks that more text may follow a run. Returns the field that it will go to.
+    pub fn after(mut self, run: &str) -> Result<Option<Self>> {
+        if run.ends_with('\t') {
+            self.await_node(|_| false)?;
+            return Self::focused(self.guard);
+        }
+        let shows_run =
+            |now: &Node| (&now.value, now.value_length) != (&self.node.value, self.node.value_length);
+        if let Some(now) = self.await_node(shows_run)? {
+            self.echoes &= shows_run(&now);
+            return Ok(Some(Self { node: now, ..self }));
+        }
+        let (view, baseline) = (self.guard.view()?, self.guard.baseline);
+        let next =
+            || Ok(baseline.focused_element(&view, self.surface).filter(|now| self.may_pass_to(now, run)));
+        match self.guard.gate.budget().poll_for(deadline::FIELD_ECHO, next)? {
+            Some(now) if takes_text(now.role) => Ok(Some(Self { node: now, ..self })),
+            Some(_) => Ok(Some(Self { echoes: false, ..self })),
+            None => Err(Error::stale(
+                Stale::FocusChanged,
+                "The app moved the focus out of the field, so the rest was not typed. Look again.",
+            )),
+        }
+    }
+
+    /// Waits a moment until the field is as wanted, or has lost the focus, for which `None` stands.
+    fn await_node(&self, is_wanted: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
+        let (view, mut node) = (self.guard.view()?, None);
+        self.guard.gate.budget().poll_for(deadline::FIELD_ECHO, || {
+            let nodes = self.guard.baseline.nodes(&view, self.surface, slice::from_ref(&self.node.handle))?;
+            node = nodes.into_iter().flatten().find(|node| node.states.has(State::Focused));
+            Ok((!self.echoes || node.as_ref().is_none_or(&is_wanted)).then_some(()))
+        })?;
+        Ok(node)
+    }
+
+    /// Enter may lead on to the next field, and a page may replace a field with its like. A suggestion may be
+    /// marked as focused while the field goes on taking the keys.
+    fn may_pass_to(&self, now: &Node, run: &str) -> bool {
+        use Role::*;
+        let overlaps =
+            now.bounds.zip(self.node.bounds).is_some_and(|(is, was)| is.intersection(&was).is_some());
+        match now.role {
+            role if takes_text(role) => run.ends_with('\n') || overlaps && now.name == self.node.name,
+            role => matches!(role, Cell | ListItem | MenuItem | Option | Paragraph | Row | TreeItem),
+        }
+    }
+}
+
+fn takes_text(role: Role) -> bool {
+    matches!(role, Role::Textbox | Role::Combobox | Role::SpinButton)
+}
