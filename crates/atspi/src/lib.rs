@@ -76,7 +76,7 @@ impl AtSpi {
     /// Call it when a window has been redrawn. A browser then brings the places in its page up to date.
     pub fn refresh(&self, surface: &Surface) {
         self.in_browser(surface, &Budget::of(Budget::SLICE), |toolkit, session, window| {
-            toolkit.refresh(session, window, surface.bounds.center())
+            toolkit.refresh(session, window)
         });
     }
 

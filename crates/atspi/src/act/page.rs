@@ -51,10 +51,8 @@ fn place_after_scrolling(
     item: &Item,
     before: Option<WindowRect>,
 ) -> Result<Option<WindowRect>> {
-    let center =
-        reader.window.map.to_claim(reader.window.bounds.center(), item.context.units(&reader.window.map));
     let moved = reader.session.budget.poll_for(PAGE_SCROLL, || {
-        reader.toolkit.refresh(&mut reader.session, &reader.window.object, center)?;
+        reader.toolkit.refresh(&mut reader.session, &reader.window.object)?;
         Ok(place(reader, item)?.filter(|now| Some(*now) != before))
     })?;
     Ok(moved.or(before))

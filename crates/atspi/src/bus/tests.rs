@@ -71,7 +71,8 @@ fn an_app_s_address_must_be_a_socket_of_that_very_process() {
 
 #[test]
 fn only_a_clear_refusal_of_a_change_means_that_nothing_happened() {
-    let cases: [(fn(&Call) -> Answer, Outcome); 7] = [
+    type Script = fn(&Call) -> Answer;
+    let cases: [(Script, Outcome); 7] = [
         (|call| call.reply(&true), Outcome::Done),
         (|call| call.reply(&false), Outcome::Declined),
         (|call| call.error("UnknownMethod"), Outcome::Declined),

@@ -30,6 +30,9 @@ const PROFILE: Profile = Profile {
     ..browser::PROFILE
 };
 
+/// A point that lies in no page.
+const OUTSIDE: Point = Point { x: -30_000.0, y: -30_000.0 };
+
 #[derive(Default)]
 pub struct Chromium {
     pages: PageWaiter,
@@ -95,12 +98,11 @@ impl Toolkit for Chromium {
     /// that contains the point, or else with a guess. For a point outside it, a page answers with itself.
     /// So once the page itself is given for our point, the next answer that differs is the true one.
     fn object_at(&self, session: &mut Session<'_>, page: &Object, point: Point) -> Result<Option<Object>> {
-        let outside = Point::new(-30_000, -30_000);
         let (budget, started) = (session.budget, session.budget.clock().now());
         let mut ask = |point| session.one(page.child_at(point, CoordType::Screen));
         let (mut pause, mut guess) = (Duration::from_micros(400), None);
         let was_reset = budget.poll_for(PAGE_ANSWER, || {
-            ask(outside)?;
+            ask(OUTSIDE)?;
             budget.sleep(pause)?;
             pause = Budget::SLICE.min(pause * 2);
             guess = ask(point)?;
@@ -126,9 +128,14 @@ impl Toolkit for Chromium {
         !is_date_part(item)
     }
 
-    /// It holds back news of what has moved for half a second, unless it is asked what lies at some point.
-    fn refresh(&self, session: &mut Session<'_>, window: &Object, center: Point) -> Result<()> {
-        session.one(window.child_at(center, CoordType::Screen)).map(drop)
+    /// It holds back news of what has moved for half a second, unless it is asked what lies at some point. The
+    /// element that it finds is described anew, and one with a CSS transform then gets a wrong place if the
+    /// page is scrolled. So the point is one where there is no element.
+    fn refresh(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {
+        if let Some(page) = session.one(window.embedded())? {
+            session.one(page.child_at(OUTSIDE, CoordType::Screen))?;
+        }
+        Ok(())
     }
 
     fn await_page(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {

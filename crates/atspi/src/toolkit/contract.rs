@@ -372,8 +372,8 @@ pub trait Toolkit: Send + Sync {
         true
     }
 
-    /// Called when a browser's window has been redrawn. `center` is a point in it.
-    fn refresh(&self, _session: &mut Session<'_>, _window: &Object, _center: Point) -> Result<()> {
+    /// Called when a browser's window has been redrawn.
+    fn refresh(&self, _session: &mut Session<'_>, _window: &Object) -> Result<()> {
         Ok(())
     }
 
