@@ -31,3 +31,5 @@ pub const GTK4_BUTTON_PRESS: Duration = Duration::from_millis(260);
 pub const PAGE_HIT_TEST: Duration = Duration::from_millis(80);
 /// A page that has not told of a scroll after this long has not moved.
 pub const PAGE_SCROLL: Duration = Duration::from_millis(200);
+/// A browser brings the places in and around a frame up to date within this time of a hit test.
+pub const FRAME_PLACES: Duration = Duration::from_millis(150);

@@ -8,6 +8,7 @@ use crate::bus::Object;
 use crate::geometry::WindowPoint;
 use crate::item::{Context, Identity, Item, Setting, Target};
 use crate::reader::Reader;
+use crate::timing::FRAME_PLACES;
 use crate::toolkit::HitTest;
 use crate::vocabulary::{AtspiRole, AtspiState, RoleCode};
 
@@ -30,24 +31,33 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
         tracing::debug!("an element's parents do not lead to its window, so there is no hit test");
         return Ok(None);
     }
-    match method {
-        HitTest::ByStackingOrder => by_stacking_order(reader, &line, point),
-        HitTest::AskWindow => match by_asking(reader, target, &line, &line[line.len() - 1], point)? {
-            // The browser's own widgets may leave their clicks to what encloses them.
-            Some(Hit::Behind) if !in_page => Ok(None),
-            Some(Hit::Target) if in_page && overflows(reader, target, &line, point)? => {
-                Ok(Some(Hit::Probable))
-            }
-            hit => Ok(hit),
-        },
-        HitTest::AskPage => {
-            let roles = reader.session.all(line.iter().map(Object::role))?;
-            let outermost = roles.iter().rposition(|role| *role == Some(AtspiRole::DocumentWeb.into()));
-            let Some(page) = outermost else { return Ok(None) };
-            by_asking(reader, target, &line, &line[page], point)
-        }
-        HitTest::Unreliable => Ok(None),
+    if method == HitTest::ByStackingOrder {
+        return by_stacking_order(reader, &line, point);
     }
+    let roles = reader.session.all(line.iter().map(Object::role))?;
+    let is_page = |index: &usize| roles[*index] == Some(AtspiRole::DocumentWeb.into());
+    let pages: Vec<_> = (0..line.len()).filter(is_page).collect();
+    let asked = match pages.last() {
+        _ if method == HitTest::AskWindow => &line[line.len() - 1],
+        Some(outermost) => &line[*outermost],
+        None => return Ok(None),
+    };
+    let mut hit = by_asking(reader, target, &line, asked, point)?;
+    // A browser learns late how frames and what covers them have moved, and may answer from old places until then.
+    if pages.len() > 1 && matches!(hit, Some(Hit::Target | Hit::Probable)) {
+        reader.session.budget.sleep(FRAME_PLACES)?;
+        hit = by_asking(reader, target, &line, asked, point)?;
+    }
+    Ok(match hit {
+        // The browser's own widgets may leave their clicks to what encloses them.
+        Some(Hit::Behind) if !in_page => None,
+        Some(Hit::Target)
+            if in_page && method == HitTest::AskWindow && overflows(reader, target, &line, point)? =>
+        {
+            Some(Hit::Probable)
+        }
+        hit => hit,
+    })
 }
 
 /// Whether the point lies outside something that encloses the target. The app's own test may overlook that
