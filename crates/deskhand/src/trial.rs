@@ -62,7 +62,9 @@ pub fn run(
             }
             // Its config is about to be deleted.
             for service in PersonClient::all_sharing(Paths::from_env()?) {
-                let _ = service.send(person::Command::Shutdown);
+                if let Err(error) = service.send(person::Command::Shutdown) {
+                    tracing::debug!(code = error.code.as_str(), "a trial's service was not told to end");
+                }
             }
             done.map(|()| ExitCode::SUCCESS)
         }

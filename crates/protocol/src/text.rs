@@ -215,7 +215,7 @@ pub fn alert(alert: &Alert) -> String {
         }
         AlertKind::StateLost => {
             "Deskhand's record of your decisions was changed by another program, or copied from elsewhere. So \
-             agents were stopped, and your settings wait for your approval."
+             agents were stopped, and your settings wait for your approval. Check them, and run `deskhand resume`."
         }
     };
     format!("{what} This was noticed at {}.", printable(&alert.at))

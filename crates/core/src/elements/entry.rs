@@ -41,7 +41,7 @@ pub(crate) struct Label {
 impl Entry {
     /// The part of `node`, this element as read at any time, that is in view.
     pub fn visible_part(&self, node: &Node) -> Option<Rect> {
-        node.bounds.filter(|_| !node.states.has(State::Offscreen))?.intersection(&self.clip)
+        if node.states.has(State::Offscreen) { None } else { node.bounds?.intersection(&self.clip) }
     }
 
     pub fn is_visible(&self) -> bool {

@@ -73,7 +73,9 @@ pub(super) fn entries(
         if matches!(node.role, Role::Row | Role::ListItem | Role::Form | Role::Alert) && bounds.is_some() {
             context.section = bounds;
         }
-        if let Some(bounds) = bounds.filter(|_| node.clips) {
+        if let Some(bounds) = bounds
+            && node.clips
+        {
             (context.clip, context.scrolls) = (clip.intersection(&bounds).unwrap_or_default(), true);
         }
         context.drops_down |= !node.role_is_guessed

@@ -106,10 +106,10 @@ impl<'a> Pictures<'a> {
 
     /// Whether a block is too large and too strong a change for the colours of a window without the focus.
     pub fn is_repainted(&self, surface: &Surface, block: &Rect) -> Result<bool> {
-        let Some(observed) = self.observed(surface).filter(|_| block.area() * 4.0 >= surface.bounds.area())
-        else {
+        let Some(observed) = self.observed(surface) else { return Ok(false) };
+        if block.area() * 4.0 < surface.bounds.area() {
             return Ok(false);
-        };
+        }
         let now = Patch::cut(&*self.current(surface)?, surface.bounds, block);
         Ok(now.is_recoloured(&Patch::cut(observed, surface.bounds, block)))
     }
