@@ -298,7 +298,15 @@ impl Accessibility for Mac {
     }
 
     fn nodes(&self, surface: Readable<'_>, nodes: &[Handle], budget: &Budget) -> Result<Vec<Option<Node>>> {
-        self.with_ax(budget, |ax| nodes.iter().map(|node| ax::node(ax, &surface, node)).collect())
+        let root = self.scenes.lock().root(&surface);
+        self.with_ax(budget, |ax| {
+            let mut nodes: Vec<_> =
+                nodes.iter().map(|node| ax::node(ax, &surface, node)).collect::<Result<_>>()?;
+            if let Some(root) = &root {
+                ax::mark_focused(ax, &surface, root, &mut nodes);
+            }
+            Ok(nodes)
+        })
     }
 
     fn focused(&self, surface: Readable<'_>, budget: &Budget) -> Result<Option<Node>> {

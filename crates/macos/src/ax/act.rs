@@ -3,11 +3,12 @@
 use deskhand_core::Budget;
 use deskhand_core::platform::rules::{find_option, no_such_action, no_such_entry};
 use deskhand_core::platform::{Handle, NodeOp, Outcome, Surface};
-use deskhand_protocol::{Error, Rect, Result, Role, fold};
+use deskhand_protocol::{Error, Rect, Result, Role, State, fold};
 
 use super::ask::{Ax, Fault, MAX_DEPTH, optional, outcome};
 use super::describe::{Outline, outline};
 use super::names::{action, attribute, role};
+use crate::programs;
 use crate::raw::{Request, Value};
 use crate::timing::deadline;
 
@@ -36,7 +37,7 @@ pub fn apply(ax: &Ax<'_>, surface: &Surface, element: &Handle, op: &NodeOp) -> R
             press(ax, &outline, None)
         }
         NodeOp::Select => set(attribute::SELECTED, Value::Bool(true)),
-        NodeOp::Focus => set(attribute::FOCUSED, Value::Bool(true)),
+        NodeOp::Focus => focus(ax, surface, &outline),
         NodeOp::ScrollToMiddle => Ok(Outcome::Declined),
         NodeOp::ScrollIntoView => match outcome(ax.perform(element, action::SCROLL_TO_VISIBLE))? {
             Outcome::Declined => scroll_by_bar(ax, element, outline.node.bounds),
@@ -48,6 +49,53 @@ pub fn apply(ax: &Ax<'_>, surface: &Surface, element: &Handle, op: &NodeOp) -> R
 /// Apps accept a value for an attribute that cannot be set, and do nothing.
 fn set_if_settable(ax: &Ax<'_>, element: &Handle, name: &str, value: Value) -> Result<Outcome> {
     if ax.is_settable(element, name)? { outcome(ax.set(element, name, value)) } else { Ok(Outcome::Declined) }
+}
+
+/// AppKit selects all of a field's text as it gives it the focus, and a page may put the caret at the start.
+/// Typing should add to the text, so the caret is moved to its end.
+fn focus(ax: &Ax<'_>, surface: &Surface, outline: &Outline) -> Result<Outcome> {
+    let Outline { node, ax_role, .. } = outline;
+    let focused = set_if_settable(ax, &node.handle, attribute::FOCUSED, Value::Bool(true))?;
+    let is_field = node.role == Role::Textbox && !outline.has_segments() || ax_role == role::COMBO_BOX;
+    let is_editor = node.states.has(State::Multiline) && !programs::is_browser(&surface.program);
+    if focused != Outcome::Declined && is_field && !is_editor {
+        optional("moving the caret", move_caret_to_end(ax, &node.handle));
+    }
+    Ok(focused)
+}
+
+/// The length is read anew, since a field with a format shows another text while it is edited.
+fn move_caret_to_end(ax: &Ax<'_>, field: &Handle) -> Result<(), Fault> {
+    match ax.get(field, attribute::NUMBER_OF_CHARACTERS)?.number() {
+        Some(length) if length > 0.0 => {
+            ax.set(field, attribute::SELECTED_TEXT_RANGE, Value::Range(length as usize, 0))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The element that has an app's focus, with its caret or selection if it has one.
+struct Focus {
+    element: Handle,
+    selection: Value,
+}
+
+impl Focus {
+    fn in_app_of(ax: &Ax<'_>, element: &Handle) -> Option<Self> {
+        let app = ax.system.application(ax.system.pid_of(element)?);
+        let element = ax.get(&app, attribute::FOCUSED_ELEMENT).ok()?.element()?.clone();
+        let selection = ax.get(&element, attribute::SELECTED_TEXT_RANGE).unwrap_or_default();
+        Some(Self { element, selection })
+    }
+
+    /// With the focus alone, a field would have all of its text selected, and the next key would replace it.
+    fn restore(self, ax: &Ax<'_>) -> Result<(), Fault> {
+        ax.set(&self.element, attribute::FOCUSED, Value::Bool(true))?;
+        match self.selection {
+            range @ Value::Range(..) => ax.set(&self.element, attribute::SELECTED_TEXT_RANGE, range),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// `AXShowMenu` is `showmenu`. An app's own actions come as several lines, of which the first is the name.
@@ -87,19 +135,18 @@ fn press(ax: &Ax<'_>, outline: &Outline, name: Option<&str>) -> Result<Outcome> 
 /// Replacing the selection goes through the field's editor, as typing does, so the app hears of it.
 /// Setting the value only changes what is shown, and is the last resort.
 fn set_text(ax: &Ax<'_>, element: &Handle, text: &str) -> Result<Outcome> {
-    let app = ax.system.pid_of(element).map(|pid| ax.system.application(pid));
-    let had_focus = app.and_then(|app| ax.get(&app, attribute::FOCUSED_ELEMENT).ok()?.element().cloned());
-    let borrows_focus =
-        had_focus.as_ref() != Some(element) && ax.set(element, attribute::FOCUSED, Value::Bool(true)).is_ok();
+    let earlier = Focus::in_app_of(ax, element);
+    let has_focus = earlier.as_ref().is_some_and(|focus| focus.element == *element);
+    let borrows_focus = !has_focus && ax.set(element, attribute::FOCUSED, Value::Bool(true)).is_ok();
     let replaced = replace_selection(ax, element, text).and_then(|outcome| match outcome {
         Outcome::Declined => set_if_settable(ax, element, attribute::VALUE, Value::Text(text.into())),
         outcome => Ok(outcome),
     });
     // This also ends the editing, which is when most fields commit.
-    if let Some(previous) = had_focus
+    if let Some(earlier) = earlier
         && borrows_focus
     {
-        optional("giving the focus back", ax.set(&previous, attribute::FOCUSED, Value::Bool(true)));
+        optional("giving the focus back", earlier.restore(ax));
     }
     replaced
 }

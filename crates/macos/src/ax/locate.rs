@@ -44,23 +44,53 @@ pub fn hit_test(ax: &Ax<'_>, surface: &Surface, target: &Handle, point: Point) -
     Ok(Some(if others.is_empty() { Hit::Behind } else { Hit::Other(others) }))
 }
 
-/// An app has one focused element for all of its windows, so it is given only if it lies in this one.
+/// The focused element of the surface whose tree starts at `root`.
 pub fn focused(ax: &Ax<'_>, surface: &Surface, root: &Handle) -> Result<Option<Node>> {
-    let Some(pid) = surface.program.app.pid else { return Ok(None) };
     let ax = ax.within(deadline::OPTIONAL_MESSAGE);
-    let asked = ax.read(&ax.system.application(pid), [a::FOCUSED_ELEMENT, a::FOCUSED_WINDOW]);
-    let Some([Value::Element(element), focused_window]) = optional("finding the focus", asked) else {
+    let Some(named) = NamedFocus::read(&ax, surface).filter(|named| named.lies_in(&ax, root)) else {
         return Ok(None);
     };
-    let around = ax.read(&element, [a::TOP_LEVEL_ELEMENT, a::WINDOW]);
-    let [top_level, window] = optional("finding the focus's window", around).unwrap_or_default();
-    let holder = top_level.element().or(window.element()).or(focused_window.element());
-    if holder != Some(root) || element == *root {
-        return Ok(None);
-    }
-    let mut found = node(&ax, surface, &element)?;
+    let mut found = node(&ax, surface, &named.element)?;
     if let Some(found) = &mut found {
         found.states.set(State::Focused, true);
     }
     Ok(found)
+}
+
+/// Marks the node that [`focused`] would give. A page's dialog, or a view without `AXFocused`, can have the
+/// focus without that state. The guard would then take the focus for lost, and refuse every key.
+pub fn mark_focused(ax: &Ax<'_>, surface: &Surface, root: &Handle, nodes: &mut [Option<Node>]) {
+    if nodes.iter().flatten().all(|node| node.states.has(State::Focused)) {
+        return;
+    }
+    let ax = ax.within(deadline::OPTIONAL_MESSAGE);
+    if let Some(named) = NamedFocus::read(&ax, surface)
+        && let Some(node) = nodes.iter_mut().flatten().find(|node| node.handle == named.element)
+        && !node.states.has(State::Focused)
+        && named.lies_in(&ax, root)
+    {
+        node.states.set(State::Focused, true);
+    }
+}
+
+/// The one element that an app names as focused, for all of its windows.
+struct NamedFocus {
+    element: Handle,
+    window: Value,
+}
+
+impl NamedFocus {
+    fn read(ax: &Ax<'_>, surface: &Surface) -> Option<Self> {
+        let app = ax.system.application(surface.program.app.pid?);
+        let [element, window] =
+            optional("finding the focus", ax.read(&app, [a::FOCUSED_ELEMENT, a::FOCUSED_WINDOW]))?;
+        Some(Self { element: element.element()?.clone(), window })
+    }
+
+    fn lies_in(&self, ax: &Ax<'_>, root: &Handle) -> bool {
+        let around = ax.read(&self.element, [a::TOP_LEVEL_ELEMENT, a::WINDOW]);
+        let [top_level, window] = optional("finding the focus's window", around).unwrap_or_default();
+        let holder = top_level.element().or(window.element()).or(self.window.element());
+        holder == Some(root) && self.element != *root
+    }
 }

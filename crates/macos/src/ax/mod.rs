@@ -14,6 +14,6 @@ mod web;
 pub use self::act::apply;
 pub use self::ask::{Ax, Fault, MAX_DEPTH, frame, optional, outcome};
 pub use self::describe::{node, page};
-pub use self::locate::{focused, hit_test};
+pub use self::locate::{focused, hit_test, mark_focused};
 pub use self::walk::walk;
 pub use self::web::WebApps;

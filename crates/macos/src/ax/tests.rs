@@ -485,3 +485,52 @@ fn the_focused_element_is_given_only_for_the_window_that_holds_it() {
     assert!(found(10).is_none());
     assert_eq!(line(&found(11).unwrap()), "textbox Name = focused");
 }
+
+#[test]
+fn the_element_that_is_given_as_focused_is_focused_when_it_is_read_again() {
+    let (fake, budget) = (Fake::editor(), budget());
+    let (ax, surface, root) = (Ax::new(&fake, &budget), fake.surface(10), fake.root(10));
+    let as_dialog = [(a::SUBROLE, text("AXApplicationDialog")), (a::FOCUSED, Value::Bool(true))];
+    let all =
+        [add(&fake, &root, role::GROUP, "Ask", as_dialog), add(&fake, &root, role::GROUP, "Canvas", [])];
+    let marked = || {
+        let mut nodes = all.each_ref().map(|element| node(&ax, &surface, element).unwrap());
+        mark_focused(&ax, &surface, &root, &mut nodes);
+        nodes.map(|node| node.unwrap().states.has(State::Focused))
+    };
+    for (element, expected) in all.iter().zip([[true, false], [false, true]]) {
+        fake.put(&fake.app(EDITOR), a::FOCUSED_ELEMENT, Value::Element(element.clone()));
+        assert_eq!(focused(&ax, &surface, &root).unwrap().unwrap().handle, *element);
+        assert_eq!(marked(), expected);
+    }
+    let other = fake.app_window(11, EDITOR, "Other", [800, 100, 300, 300]);
+    fake.put(&all[1], a::WINDOW, Value::Element(other));
+    assert_eq!(marked(), [false, false]);
+}
+
+#[test]
+fn a_field_gets_the_focus_with_the_caret_after_its_text_and_an_editor_keeps_its_caret() {
+    let (fake, budget) = (Fake::editor(), budget());
+    let focus = |surface: &Surface, role| {
+        let filled = [(a::FOCUSED, Value::Bool(false)), (a::NUMBER_OF_CHARACTERS, Value::Number(3.0))];
+        let element = add(&fake, &fake.root(10), role, "", filled);
+        assert_eq!(apply(&Ax::new(&fake, &budget), surface, &element, &NodeOp::Focus), Ok(Outcome::Done));
+        fake.changes()
+    };
+    let (editor, at_end) = (fake.surface(10), ["AXFocused=Bool(true)", "AXSelectedTextRange=Range(3, 0)"]);
+    assert_eq!(focus(&editor, "AXTextField"), at_end);
+    assert_eq!(focus(&editor, role::COMBO_BOX), at_end);
+    assert_eq!(focus(&editor, role::TEXT_AREA), at_end[..1]);
+    fake.state().running.get_mut(&EDITOR).unwrap().id = Some("com.apple.Safari".into());
+    assert_eq!(focus(&fake.surface(10), role::TEXT_AREA), at_end);
+}
+
+#[test]
+fn the_field_that_had_the_focus_gets_its_caret_back_after_another_is_set() {
+    let fake = Fake::editor();
+    let field = add(&fake, &fake.root(10), "AXTextField", "", [(a::VALUE, text("old"))]);
+    let other = add(&fake, &fake.root(10), "AXTextField", "", [(a::SELECTED_TEXT_RANGE, Value::Range(2, 0))]);
+    fake.put(&fake.app(EDITOR), a::FOCUSED_ELEMENT, Value::Element(other));
+    assert_eq!(applied(&fake, &field, NodeOp::SetText("new".into())), Ok(Outcome::Done));
+    assert_eq!(fake.changes()[2..], ["AXFocused=Bool(true)", "AXSelectedTextRange=Range(2, 0)"]);
+}
