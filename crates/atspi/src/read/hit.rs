@@ -5,7 +5,7 @@ use deskhand_protocol::{Result, Role};
 
 use super::identify;
 use crate::bus::Object;
-use crate::geometry::WindowPoint;
+use crate::geometry::{WindowPoint, WindowRect};
 use crate::item::{Context, Identity, Item, Setting, Target};
 use crate::reader::Reader;
 use crate::timing::FRAME_PLACES;
@@ -51,25 +51,33 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
     Ok(match hit {
         // The browser's own widgets may leave their clicks to what encloses them.
         Some(Hit::Behind) if !in_page => None,
-        Some(Hit::Target)
-            if in_page && method == HitTest::AskWindow && overflows(reader, target, &line, point)? =>
-        {
-            Some(Hit::Probable)
+        Some(Hit::Target) if in_page && method == HitTest::AskWindow => {
+            Some(allow_for_clipping(reader, target, &line, point)?)
         }
         hit => hit,
     })
 }
 
-/// Whether the point lies outside something that encloses the target. The app's own test may overlook that
-/// this one clips its content.
-fn overflows(reader: &mut Reader<'_>, target: &Target, line: &[Object], point: WindowPoint) -> Result<bool> {
-    let mut around: Vec<_> =
-        line[1..].iter().map(|object| Item::new(object.clone(), target.context)).collect();
-    identify::places(reader, &mut around.iter_mut().collect::<Vec<_>>())?;
-    Ok(around
-        .iter()
-        .filter_map(|each| each.bounds)
-        .any(|bounds| !bounds.is_empty() && !bounds.contains(point)))
+/// The app's own test may overlook that a box clips its content. So where a box ends in the middle of the
+/// target, only the part within it counts. A target that lies wholly outside one has been placed there.
+fn allow_for_clipping(
+    reader: &mut Reader<'_>,
+    target: &Target,
+    line: &[Object],
+    point: WindowPoint,
+) -> Result<Hit> {
+    let mut items: Vec<_> = line.iter().map(|object| Item::new(object.clone(), target.context)).collect();
+    identify::places(reader, &mut items.iter_mut().collect::<Vec<_>>())?;
+    let Some(own) = items[0].bounds else { return Ok(Hit::Target) };
+    let boxes: Vec<_> = items[1..].iter().filter_map(|each| each.bounds).collect();
+    Ok(if boxes.into_iter().any(|outer| may_clip(outer, own, point)) { Hit::Behind } else { Hit::Target })
+}
+
+/// A menu that hangs from a box often overlaps it by a sliver, which is no sign of clipping.
+fn may_clip(outer: WindowRect, target: WindowRect, point: WindowPoint) -> bool {
+    const SLIVER: f64 = 8.0;
+    !outer.contains(point)
+        && outer.intersection(target).is_some_and(|part| part.0.width.min(part.0.height) > SLIVER)
 }
 
 /// `line` is the target's object and those that enclose it.
@@ -186,4 +194,20 @@ fn topmost_at(reader: &mut Reader<'_>, objects: Vec<Object>, point: WindowPoint)
     // Menus and dialogs are surfaces of their own, which the core judges.
     let is_widget = |item: &Item| !matches!(item.own_role, Role::Menu | Role::Window | Role::Dialog);
     Ok(items.into_iter().rfind(|item| item.has(AtspiState::Showing) && is_widget(item)))
+}
+
+#[cfg(test)]
+mod tests {
+    use deskhand_protocol::{Point, Rect};
+
+    use super::*;
+
+    #[test]
+    fn a_box_may_clip_what_sticks_out_of_it_but_not_what_hangs_from_it() {
+        let outer = WindowRect(Rect::new(0, 0, 90, 30));
+        let (wide, hanging) = (WindowRect(Rect::new(0, 0, 300, 30)), WindowRect(Rect::new(0, 28, 200, 30)));
+        assert!(may_clip(outer, wide, wide.center()));
+        assert!(!may_clip(outer, wide, WindowPoint(Point::new(60, 15))));
+        assert!(!may_clip(outer, hanging, hanging.center()));
+    }
 }

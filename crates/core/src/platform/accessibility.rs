@@ -69,7 +69,7 @@ pub enum Hit {
     /// It is the target, a part of it, or a label that passes clicks on to it.
     Target,
     /// A click there probably reaches the target, but a point that surely does is better. It may be on a
-    /// button within a row, or in a part that might be clipped.
+    /// button within a row, for example.
     Probable,
     /// It is another element. These are the roles of that one and of those around it, innermost first,
     /// up to but without the first that also encloses the target.
