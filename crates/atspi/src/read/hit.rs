@@ -153,6 +153,14 @@ fn by_stacking_order(reader: &mut Reader<'_>, line: &[Object], point: WindowPoin
     {
         return Ok(None);
     }
+    if reader.profile().panes_clip {
+        let is_pane = |parent: &&mut Item| matches!(parent.own_role, Role::Generic | Role::Group);
+        let mut panes: Vec<_> = parents.iter_mut().filter(is_pane).collect();
+        identify::places(reader, &mut panes)?;
+        if panes.iter().filter_map(|pane| pane.bounds).any(|pane| !pane.is_empty() && !pane.contains(point)) {
+            return Ok(Some(Hit::Behind));
+        }
+    }
     let mut later = Vec::new();
     for (children, own) in stacked_children(reader, &parents)?.into_iter().zip(line) {
         later.extend(children.into_iter().skip_while(|child| child != own).skip(1));

@@ -43,6 +43,8 @@ pub struct Profile {
     /// Whether asking for the header of a list, or of a table without rows, is safe.
     pub has_headers_without_rows: bool,
     pub hit_test: HitTest,
+    /// Whether every pane clips its children, and a scrolling area is no more than such a pane.
+    pub panes_clip: bool,
 
     pub change_route: ChangeRoute,
     pub text_entry: TextEntry,
@@ -82,6 +84,7 @@ impl Profile {
         fleeting: Fleeting::Nothing,
         has_headers_without_rows: true,
         hit_test: HitTest::Unreliable,
+        panes_clip: false,
         change_route: ChangeRoute::Shared,
         text_entry: TextEntry::RequestThenBlur,
         option_choice: OptionChoice::SelectionOfBox,

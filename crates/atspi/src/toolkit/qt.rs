@@ -23,6 +23,7 @@ const PROFILE: Profile = Profile {
     // It looks for a header by way of the first row.
     has_headers_without_rows: false,
     hit_test: HitTest::ByStackingOrder,
+    panes_clip: true,
     text_entry: TextEntry::Request,
     option_choice: OptionChoice::Impossible,
     button_press: QT_BUTTON_PRESS,
