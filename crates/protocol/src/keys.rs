@@ -182,8 +182,13 @@ pub struct Chord {
 
 impl Chord {
     /// What moves the caret to the end of a field's text on this system.
-    pub fn end_of_text() -> Self {
-        Self::new(&[Modifier::PRIMARY], if cfg!(target_os = "macos") { Key::Down } else { Key::End })
+    pub fn end_of_text(is_multiline: bool) -> Self {
+        match (cfg!(target_os = "macos"), is_multiline) {
+            (false, _) => Self::new(&[Modifier::Control], Key::End),
+            (true, true) => Self::new(&[Modifier::Super], Key::Down),
+            // Command-Down would lower the value of a page's number field.
+            (true, false) => Self::new(&[Modifier::Control], Key::Char('e')),
+        }
     }
 
     pub fn new(modifiers: &[Modifier], key: Key) -> Self {

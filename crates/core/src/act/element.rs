@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deskhand_protocol::keys::Chord;
 use deskhand_protocol::text::quote;
-use deskhand_protocol::{Code, Error, Result, Role, Stale};
+use deskhand_protocol::{Code, Error, Result, Role, Stale, State};
 
 use super::{keyboard, pointer};
 use crate::elements::{Entry, Wanted};
@@ -132,7 +132,7 @@ pub(super) fn focus(guard: &Guard, entry: &Entry) -> Result<Entry> {
     // The click has put the caret in the middle of any text, and typing should add to it.
     let is_field = matches!(entry.node.role, Role::Textbox | Role::SpinButton);
     if needs_click && is_field && entry.node.value.as_ref().is_none_or(|text| !text.is_empty()) {
-        keyboard::press(guard, &[Chord::end_of_text()], Some(&entry))?;
+        keyboard::press(guard, &[Chord::end_of_text(entry.node.states.has(State::Multiline))], Some(&entry))?;
     }
     Ok(entry)
 }

@@ -33,7 +33,8 @@ impl<'a> Field<'a> {
     /// Checks that more text may follow a run. Returns the field that it will go to.
     pub fn after(mut self, run: &str) -> Result<Option<Self>> {
         if run.ends_with('\t') {
-            self.await_node(|_| false)?;
+            // A Tab either leads out of the field or becomes part of its text.
+            self.await_node(|now| length(now) >= length(&self.node) + run.chars().count())?;
             return Self::focused(self.guard);
         }
         let shows_run =
@@ -77,6 +78,10 @@ impl<'a> Field<'a> {
             role => matches!(role, Cell | ListItem | MenuItem | Option | Paragraph | Row | TreeItem),
         }
     }
+}
+
+fn length(field: &Node) -> usize {
+    field.value_length.unwrap_or_else(|| field.value.as_deref().unwrap_or_default().chars().count())
 }
 
 fn takes_text(role: Role) -> bool {

@@ -227,7 +227,7 @@ fn the_name_under_an_icon_is_part_of_it() {
     let icon = (window["x"].as_i64().unwrap() as i32 + 212, window["y"].as_i64().unwrap() as i32 + 128);
     for (name, looks) in [("scan7.txt", true), ("scan6.txt", false)] {
         let seen = if looks { look() } else { agent.screenshot() };
-        desktop.write(&format!("scans/{name}"), "new");
+        desktop.write(format!("scans/{name}"), "new");
         std::thread::sleep(Duration::from_secs(2));
         agent.act(&seen, click(&seen, icon)).stale("content_changed");
     }

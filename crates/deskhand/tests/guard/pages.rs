@@ -16,7 +16,7 @@ struct Page {
 impl Page {
     fn open(body: &str) -> Self {
         let desktop = Desktop::start(BINARY);
-        let file = desktop.write("page.html", &format!("<meta charset=utf-8><title>Nothing</title>{body}"));
+        let file = desktop.write("page.html", format!("<meta charset=utf-8><title>Nothing</title>{body}"));
         let browser = desktop.chromium(&format!("file://{}", file.display()));
         Self { agent: desktop.mcp(&["--grant", "chromium"]), _browser: browser, desktop }
     }
