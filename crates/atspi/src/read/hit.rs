@@ -69,8 +69,20 @@ fn allow_for_clipping(
     let mut items: Vec<_> = line.iter().map(|object| Item::new(object.clone(), target.context)).collect();
     identify::places(reader, &mut items.iter_mut().collect::<Vec<_>>())?;
     let Some(own) = items[0].bounds else { return Ok(Hit::Target) };
-    let boxes: Vec<_> = items[1..].iter().filter_map(|each| each.bounds).collect();
-    Ok(if boxes.into_iter().any(|outer| may_clip(outer, own, point)) { Hit::Behind } else { Hit::Target })
+    let boxes = || items[1..].iter().filter_map(|each| Some((&each.object, each.bounds?)));
+    if boxes().any(|(_, outer)| may_clip(outer, own, point)) {
+        return Ok(Hit::Behind);
+    }
+    // It overlooks the scroll bars that float over a box's content too. A box that scrolls can take the focus.
+    let near_edge = boxes().filter(|(_, outer)| may_have_scroll_bar(*outer, point));
+    let states = reader.session.all(near_edge.map(|(object, _)| object.states()))?;
+    let may_scroll = states.into_iter().flatten().any(|states| states.contains(AtspiState::Focusable));
+    Ok(if may_scroll { Hit::Probable } else { Hit::Target })
+}
+
+fn may_have_scroll_bar(outer: WindowRect, point: WindowPoint) -> bool {
+    const BREADTH: f64 = 16.0;
+    outer.contains(point) && (outer.0.bottom() - point.0.y).min(outer.0.right() - point.0.x) < BREADTH
 }
 
 /// A menu that hangs from a box often overlaps it by a sliver, which is no sign of clipping.
@@ -209,6 +221,14 @@ mod tests {
     use deskhand_protocol::{Point, Rect};
 
     use super::*;
+
+    #[test]
+    fn a_scroll_bar_may_float_over_the_lower_half_of_a_low_box() {
+        let is_under_bar =
+            |x, y| may_have_scroll_bar(WindowRect(Rect::new(0, 0, 380, 26)), WindowPoint(Point::new(x, y)));
+        assert!(is_under_bar(20, 13) && is_under_bar(370, 5));
+        assert!(!is_under_bar(20, 5));
+    }
 
     #[test]
     fn a_box_may_clip_what_sticks_out_of_it_but_not_what_hangs_from_it() {
