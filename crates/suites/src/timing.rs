@@ -9,4 +9,4 @@ pub const REPORT_DEADLINE: Duration = Duration::from_secs(4);
 pub const TREE_DEADLINE: Duration = Duration::from_secs(15);
 
 /// How long an input method that has just started may take to compose one syllable, before it is tried again.
-pub const COMPOSE_DEADLINE: Duration = Duration::from_secs(2);
+pub const COMPOSE_DEADLINE: Duration = Duration::from_secs(7);

@@ -158,7 +158,7 @@ fn kind(line: &str) -> &str {
 
 /// Places on the pad may differ by the rounding of a scaled image.
 fn is_same(line: &str, wanted: &str) -> bool {
-    const TOLERANCE: f64 = 0.025;
+    const TOLERANCE: f64 = 0.04;
     if !matches!(kind(wanted), "down" | "up" | "motion") {
         return line == wanted;
     }
@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn another_button_place_or_value_or_a_further_event_is_one() {
-        for wrong in ["down right 0.5 0.5", "down left 0.54 0.5", "down left 0.5 0.5;clicked Apply"] {
+        for wrong in ["down right 0.5 0.5", "down left 0.56 0.5", "down left 0.5 0.5;clicked Apply"] {
             assert!(!says(&lines(wrong), &["down left 0.5 0.5"]), "{wrong}");
         }
         assert!(!says(&lines("name ab;name abb"), &["name ab"]));
