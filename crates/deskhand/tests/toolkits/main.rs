@@ -48,7 +48,7 @@ fn every_action_works_in_gtk3() {
 
 #[test]
 fn actions_work_in_gtk4() {
-    assert_actions_work_except(&["type by ref", "type emoji"], Setup::plain(Toolkit::Gtk4));
+    assert_actions_work_except(&["select_menu"], Setup::plain(Toolkit::Gtk4));
 }
 
 #[test]
