@@ -44,9 +44,10 @@ impl Node {
         ROLES.contains(&self.role.as_str()) || self.role == "text" && self.has("editable")
     }
 
-    /// Browsers give this action to whatever has a click handler.
+    /// Browsers give this action to whatever has a click handler. Firefox also gives it to a label, which
+    /// only passes the click on to its control.
     fn has_click_handler(&self) -> bool {
-        self.actions.iter().any(|action| action == "click")
+        self.role != "label" && self.actions.iter().any(|action| action == "click")
     }
 }
 
@@ -81,7 +82,9 @@ impl Walk {
 
     /// What is shown and is no mere part of a control, as the arrow of a select or the label of a button is.
     fn shown(&self) -> impl Iterator<Item = &Node> {
-        let is_whole = |ancestor: &Node| ancestor.has_control_role() && ancestor.role != "page-tab";
+        let is_whole = |ancestor: &Node| {
+            ancestor.role == "scroll-bar" || ancestor.has_control_role() && ancestor.role != "page-tab"
+        };
         self.0.iter().filter(move |node| self.is_shown(node) && !self.ancestors(node).any(is_whole))
     }
 
