@@ -22,6 +22,9 @@ const SPOTS: [(f64, f64); 9] = [
     (0.97, 0.85),
 ];
 
+/// The points beside a spot that must be the element's too.
+const MARGIN: [(f64, f64); 2] = [(-2.0, -2.0), (2.0, 2.0)];
+
 pub(super) enum Aim {
     /// A point, and the surface that would receive input there.
     At(Point, Surface),
@@ -32,7 +35,7 @@ pub(super) enum Aim {
 }
 
 /// What the app's own hit test says of a point of an element.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     Sure,
     /// Mere text lies there, such as a field's placeholder, or only what encloses the element.
@@ -65,7 +68,7 @@ pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Res
     };
     let on_display = view.scene.display_of(&part).and_then(|display| display.bounds.intersection(&part));
     let (mut likely, mut is_window_exposed) = (None, false);
-    for point in spots(on_display.unwrap_or(part)) {
+    for (tried, point) in spots(on_display.unwrap_or(part)).enumerate() {
         let surface = match baseline.recipient(view, point) {
             Ok(surface) if surface.kind == SurfaceKind::Tooltip => {
                 return Ok(Aim::UnderTooltip(point, surface.clone()));
@@ -75,7 +78,17 @@ pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Res
             _ => continue,
         };
         is_window_exposed = true;
-        match reach(entry.node.role, entry.scrolls, hit_test(baseline, view, entry, point)?) {
+        let reach_at = |point| {
+            hit_test(baseline, view, entry, point).map(|hit| reach(entry.node.role, entry.scrolls, hit))
+        };
+        let mut found = reach_at(point)?;
+        // Where the middle is not the element's, an edge may be near, and a hit test may be off by a little.
+        for (across, down) in MARGIN {
+            if tried > 0 && found != Reach::Covered {
+                found = found.max(reach_at(Point::new(point.x + across, point.y + down))?);
+            }
+        }
+        match found {
             Reach::Sure => return Ok(Aim::At(point, surface.clone())),
             Reach::Likely => drop(likely.get_or_insert_with(|| Aim::At(point, surface.clone()))),
             Reach::Covered => {}
