@@ -60,6 +60,8 @@ impl Desktop {
         for (name, folder) in [("CONFIG", ".config"), ("STATE", ".local/state"), ("DATA", ".local/share")] {
             command.env(format!("XDG_{name}_HOME"), home.path().join(folder));
         }
+        // For root, LibreOffice writes to the system's own cache, and of two that start at once, one may fail.
+        command.env("UNO_SHARED_PACKAGES_CACHE", format!("file://{}/.cache/uno", home.path().display()));
         // The desktop lasts as long as `cat` has input, so it ends even if the test is killed.
         command.args(["desktop", "--size", &format!("{width}x{height}"), "--"]);
         command.args(["sh", "-c", r"env -0; printf '\0'; exec cat"]);

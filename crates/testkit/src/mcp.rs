@@ -62,7 +62,15 @@ impl Mcp {
     /// Calls the `computer` tool on the observation in `seen`.
     #[track_caller]
     pub fn act(&self, seen: &Reply, action: Value) -> Reply {
-        self.finish(self.begin_act(seen, action))
+        let reply = self.finish(self.begin_act(seen, action));
+        if reply["delivery"] == "not_sent"
+            && let Some(folder) = std::env::var_os("DESKHAND_SAVE_REFUSALS")
+        {
+            let name = std::path::Path::new(&folder).join(seen.id());
+            seen.save(&name.with_extension("seen"));
+            reply.save(&name.with_extension("refused"));
+        }
+        reply
     }
 
     /// Starts a tool call, and returns its id for [`Self::finish`] or [`Self::cancel`].

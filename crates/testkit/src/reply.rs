@@ -127,6 +127,14 @@ impl Reply {
         STANDARD.decode(data).expect("base64")
     }
 
+    /// Writes the text to a file, and the image, if there is one, beside it.
+    pub(crate) fn save(&self, file: &std::path::Path) {
+        std::fs::write(file, &self.text).expect("write the reply's text");
+        if !self.images.is_empty() {
+            std::fs::write(file.with_added_extension("png"), self.png()).expect("write the reply's image");
+        }
+    }
+
     /// Whether the text or the JSON holds these words, in any case.
     pub fn mentions(&self, words: &str) -> bool {
         format!("{}\n{}", self.text, self.json).to_lowercase().contains(&words.to_lowercase())

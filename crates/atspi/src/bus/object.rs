@@ -212,6 +212,11 @@ impl Object {
         self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::LabelledBy as u32 }>)
     }
 
+    /// The object that a label names.
+    pub fn labelled(&self) -> Query<Object> {
+        self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::LabelFor as u32 }>)
+    }
+
     /// The page that a browser's window shows.
     pub fn embedded(&self) -> Query<Object> {
         self.call(ACCESSIBLE, "GetRelationSet", &(), related::<{ RelationType::Embeds as u32 }>)

@@ -68,6 +68,7 @@ impl Profile {
             completes_cell_entries: false,
             page_keeps_focus: false,
             builds_tree_on_request: false,
+            wheel_only_scrolls: false,
         },
         coordinates: CoordType::Screen,
         scaling: Scaling::Whole,

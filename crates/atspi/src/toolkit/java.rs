@@ -1,6 +1,7 @@
 //! Swing, through java-atk-wrapper (0.40).
 
 use atspi_common::CoordType;
+use deskhand_core::platform::AppTraits;
 use deskhand_protocol::{Rect, Result, Role};
 
 use super::contract::{Choice, Fleeting, Profile, Prose, ScrollBars, TextEntry, Toolkit, Visibility};
@@ -10,6 +11,7 @@ use crate::vocabulary::{AtspiRole, AtspiState};
 
 const PROFILE: Profile = Profile {
     name: "Java",
+    traits: AppTraits { wheel_only_scrolls: true, ..Profile::STANDARD.traits },
     tells_window_inset: false,
     tells_hidden_menu_entries: true,
     prose: Prose::InText,
@@ -78,6 +80,20 @@ impl Toolkit for Java {
         for ((item, claim), within) in entries.iter_mut().zip(within) {
             let popup = popups.iter().find(|(_, entries)| entries.contains(&item.object));
             *claim = popup.zip(within).map(|((popup, _), within)| within.translate(popup.x, popup.y));
+        }
+        Ok(())
+    }
+
+    /// A combo box is named by its choice, and does not know its label. The label before it knows the box.
+    fn read_details(&self, session: &mut Session<'_>, items: &mut [&mut Item]) -> Result<()> {
+        for item in items.iter_mut().filter(|item| item.role() == Role::Combobox && item.name.is_empty()) {
+            let (parent, index) = (session.one(item.object.parent())?, session.one(item.object.index())?);
+            if let (Some(parent), Some(index @ 1..)) = (parent, index)
+                && let Some(label) = session.one(parent.child(index - 1))?
+                && session.one(label.labelled())?.as_ref() == Some(&item.object)
+            {
+                item.name = session.one(label.name())?.unwrap_or_default();
+            }
         }
         Ok(())
     }

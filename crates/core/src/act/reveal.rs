@@ -57,8 +57,9 @@ fn scroll_to_edge(guard: &Guard, entry: &Entry) -> Result<Entry> {
         if entry.visible_part(&guard.current(entry)?).is_some() {
             return Err(covered());
         }
-        // Among rows, the wheel does nothing but scroll. Over a slider or a combo box it changes the value.
-        if !(entry.scrolls && matches!(entry.node.role, Cell | ListItem | TreeItem | Option)) {
+        // Among rows, the wheel does nothing but scroll. Over a slider or a combo box it may change the value.
+        let is_row = matches!(entry.node.role, Cell | ListItem | TreeItem | Option);
+        if !(entry.scrolls && (is_row || guard.traits().wheel_only_scrolls)) {
             return Err(hidden());
         }
         wheel_to(guard, entry)?;

@@ -92,7 +92,7 @@ pub(super) fn absorb(kept: &mut [Kept], entry: &mut Entry, children: &mut Vec<us
             }
         }
         Role::Combobox => {
-            absorb_choice_button(kept, entry, children);
+            absorb_shown_choice(kept, entry, children);
             absorb_caption(kept, entry, children);
         }
         role if role.is_control() || role == Role::Heading => absorb_caption(kept, entry, children),
@@ -100,14 +100,18 @@ pub(super) fn absorb(kept: &mut [Kept], entry: &mut Entry, children: &mut Vec<us
     }
 }
 
-/// A select without a field may be built from a button that shows the choice.
-fn absorb_choice_button(kept: &[Kept], select: &mut Entry, children: &mut Vec<usize>) {
+/// A select that takes no text may show its choice in a button, or in a field that is read-only.
+fn absorb_shown_choice(kept: &[Kept], select: &mut Entry, children: &mut Vec<usize>) {
     let place_of = |role| children.iter().position(|child| kept[*child].entry.node.role == role);
-    if let (Some(place), None) = (place_of(Role::Button), place_of(Role::Textbox)) {
-        let choice = &kept[children.remove(place)].entry.node.name;
-        if select.node.value.is_none() && !choice.is_empty() {
-            select.node.value = Some(choice.clone());
+    let choice = match (place_of(Role::Button), place_of(Role::Textbox)) {
+        (Some(button), None) => Some(kept[children.remove(button)].entry.node.name.clone()),
+        (_, Some(field)) if kept[children[field]].entry.node.states.has(State::ReadOnly) => {
+            kept[children.remove(field)].entry.node.value.clone()
         }
+        _ => None,
+    };
+    if select.node.value.is_none() {
+        select.node.value = choice.filter(|choice| !choice.is_empty());
     }
 }
 

@@ -98,6 +98,8 @@ pub struct AppTraits {
     /// Whether asking for its tree switches it into a mode for screen readers, which slows it down or
     /// changes how it behaves. Asking for its traits does not.
     pub builds_tree_on_request: bool,
+    /// Whether the wheel leaves the values of its sliders, spin fields and selects alone.
+    pub wheel_only_scrolls: bool,
 }
 
 #[derive(Clone, Debug)]

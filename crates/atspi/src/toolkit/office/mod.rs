@@ -56,6 +56,10 @@ impl Toolkit for Office {
 
     fn normalize(&self, item: &mut Item) {
         Atk.normalize(item);
+        // A row of one of its own lists says that it is visible only while it is in view.
+        if item.atspi_role == AtspiRole::ListItem && item.has(AtspiState::Transient) {
+            item.states.insert(AtspiState::Visible);
+        }
     }
 
     /// The formula bar, which lies in a GTK box, only claims to be defunct.

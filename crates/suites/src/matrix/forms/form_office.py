@@ -82,47 +82,58 @@ def on_row(_: Any) -> None:
     report("clicked", rows.getSelectedItem())
 
 
+def open_window(_: Any) -> None:
+    global pad_size, rows, status
+    dialog.setModel(services.createInstance("com.sun.star.awt.UnoControlDialogModel"))
+    dialog.Model.setPropertyValues(("Height", "Sizeable", "Title", "Width"), (120, True, "Matrix form", 250))
+    name = add_field("Edit", "Name", 4)
+    size = add_field("ListBox", "Size", 22, Dropdown=True)
+    volume = add_field("NumericField", "Volume", 40, Spin=True, DecimalAccuracy=0, ValueMax=100.0, Value=0.0)
+    urgent = add("CheckBox", "Urgent", (4, 58, 60, 12), Label="Urgent")
+    add_button("Apply", 76)
+    add_button("Start", 94).addActionListener(listener("XActionListener", actionPerformed=on_start))
+    pad = add("FixedText", "Pad", (124, 4, 120, 44), BackgroundColor=0x00C864)
+    rows = add("ListBox", "Rows", (124, 52, 120, 44))
+    status = add("FixedText", "Status", (124, 100, 60, 12), Label="Waiting")
+    dialog.setVisible(False)
+    dialog.createPeer(services.createInstance("com.sun.star.awt.Toolkit"), None)
+    pad_size = pad.getPosSize()
+    size.addItems(("Small", "Medium", "Large"), 0)
+    size.selectItemPos(0, True)
+    rows.addItems(tuple(f"Row {number}" for number in range(1, 21)), 0)
+
+    name.addTextListener(listener("XTextListener", textChanged=lambda _: report("name", name.Text)))
+    name.addKeyListener(listener("XKeyListener", keyPressed=on_key))
+    size.addItemListener(listener("XItemListener", itemStateChanged=lambda _: report("size", size.SelectedItem)))
+    rows.addItemListener(listener("XItemListener", itemStateChanged=on_row))
+    volume.addTextListener(listener("XTextListener", textChanged=lambda _: report("volume", volume.Text)))
+    urgent.addItemListener(
+        listener(
+            "XItemListener", itemStateChanged=lambda event: report("urgent", str(event.Selected == 1).lower())
+        )
+    )
+    pad.addMouseListener(
+        listener(
+            "XMouseListener",
+            mousePressed=on_press,
+            mouseReleased=lambda event: report("up", BUTTONS[event.Buttons], *place(event)),
+        )
+    )
+    pad.addMouseMotionListener(
+        listener("XMouseMotionListener", mouseMoved=lambda event: report("motion", *place(event)))
+    )
+    dialog.addTopWindowListener(listener("XTopWindowListener", windowClosing=lambda _: dialog.dispose()))
+    dialog.setVisible(True)
+    name.setFocus()
+
+
 services = connect()
 dialog = services.createInstance("com.sun.star.awt.UnoControlDialog")
-dialog.setModel(services.createInstance("com.sun.star.awt.UnoControlDialogModel"))
-dialog.Model.setPropertyValues(("Height", "Sizeable", "Title", "Width"), (120, True, "Matrix form", 250))
-name = add_field("Edit", "Name", 4)
-size = add_field("ListBox", "Size", 22, Dropdown=True)
-volume = add_field("NumericField", "Volume", 40, Spin=True, DecimalAccuracy=0, ValueMax=100.0, Value=0.0)
-urgent = add("CheckBox", "Urgent", (4, 58, 60, 12), Label="Urgent")
-add_button("Apply", 76)
-add_button("Start", 94).addActionListener(listener("XActionListener", actionPerformed=on_start))
-pad = add("FixedText", "Pad", (124, 4, 120, 44), BackgroundColor=0x00C864)
-rows = add("ListBox", "Rows", (124, 52, 120, 44))
-status = add("FixedText", "Status", (124, 100, 60, 12), Label="Waiting")
-dialog.setVisible(False)
-dialog.createPeer(services.createInstance("com.sun.star.awt.Toolkit"), None)
-pad_size = pad.getPosSize()
-size.addItems(("Small", "Medium", "Large"), 0)
-size.selectItemPos(0, True)
-rows.addItems(tuple(f"Row {number}" for number in range(1, 21)), 0)
-
-name.addTextListener(listener("XTextListener", textChanged=lambda _: report("name", name.Text)))
-name.addKeyListener(listener("XKeyListener", keyPressed=on_key))
-size.addItemListener(listener("XItemListener", itemStateChanged=lambda _: report("size", size.SelectedItem)))
-rows.addItemListener(listener("XItemListener", itemStateChanged=on_row))
-volume.addTextListener(listener("XTextListener", textChanged=lambda _: report("volume", volume.Text)))
-urgent.addItemListener(
-    listener(
-        "XItemListener", itemStateChanged=lambda event: report("urgent", str(event.Selected == 1).lower())
-    )
-)
-pad.addMouseListener(
-    listener(
-        "XMouseListener",
-        mousePressed=on_press,
-        mouseReleased=lambda event: report("up", BUTTONS[event.Buttons], *place(event)),
-    )
-)
-pad.addMouseMotionListener(
-    listener("XMouseMotionListener", mouseMoved=lambda event: report("motion", *place(event)))
-)
-dialog.addTopWindowListener(listener("XTopWindowListener", windowClosing=lambda _: dialog.dispose()))
-dialog.setVisible(True)
-name.setFocus()
+pad_size: Any = None
+rows: Any = None
+status: Any = None
+# LibreOffice deadlocks if another thread uses a window while its main thread moves that window. Calls that
+# are made from this callback run on the main thread.
+main_thread = services.createInstance("com.sun.star.awt.AsyncCallback")
+main_thread.addCallback(listener("XCallback", notify=open_window), None)
 threading.Event().wait()
