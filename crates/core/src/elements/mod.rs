@@ -50,6 +50,8 @@ pub(crate) struct Elements {
     pub cut_short: bool,
     /// Entries of earlier observations that were not read again, and whose refs still serve.
     inherited: Vec<Entry>,
+    /// The controls that have the focus, listed or not. The button in a select has no line of its own.
+    focused_controls: Vec<Entry>,
     /// What to call each dialog or popup that shows no element.
     without_elements: Vec<String>,
 }
@@ -59,7 +61,10 @@ impl Elements {
     fn add(&mut self, tree: Tree, surface: &Surface, family: &[&Surface], known: &mut HashSet<Handle>) {
         self.partial |= tree.partial;
         self.cut_short |= tree.cut_short;
-        prune::append(&mut self.entries, place::entries(tree.nodes, surface, family, known));
+        let raw = place::entries(tree.nodes, surface, family, known);
+        let is_focused = |entry: &&Entry| entry.node.role.is_control() && entry.node.states.has(State::Focused);
+        self.focused_controls.extend(raw.iter().flatten().filter(is_focused).cloned());
+        prune::append(&mut self.entries, raw);
     }
 
     fn find_surfaces_without_elements(&mut self, family: &[&Surface]) {
@@ -105,6 +110,11 @@ impl Elements {
             .iter()
             .filter(|entry| entry.shown_in == surface && entry.node.states.has(State::Focused));
         marked.max_by_key(|entry| entry.node.role.is_control())
+    }
+
+    /// As [`Elements::focused`], or else a focused control that has no line.
+    pub fn key_recipient(&self, surface: WindowId) -> Option<&Entry> {
+        self.focused(surface).or_else(|| self.focused_controls.iter().rfind(|entry| entry.shown_in == surface))
     }
 
     pub fn is_in_closed_menu(&self, entry: &Entry) -> bool {

@@ -7,6 +7,7 @@
 use deskhand_protocol::Rect;
 
 use super::compare::Patch;
+use super::outlines;
 
 /// A step in brightness from one pixel to the next may be the edge of a stroke from this size on. It is
 /// low enough to tell a small grey 0 from an 8.
@@ -57,7 +58,11 @@ impl Changes {
         let redrawn: Vec<bool> = (0..before.len()).map(is_redrawn).collect();
         let upright = grid.long_runs(&redrawn, Direction::Upright, LINE_POINTS);
 
-        let strokes = grid.clusters(|at| redrawn[at] && !upright[at]);
+        let mut strokes = grid.clusters(|at| redrawn[at] && !upright[at]);
+        if !strokes.is_empty() && level.contains(&true) {
+            let outline = outlines::find(&changed, before.width(), before.scale());
+            strokes = grid.clusters(|at| redrawn[at] && !upright[at] && !outline[at]);
+        }
         let is_text = |cluster: &&Cluster| cluster.pixels as f64 >= TEXT_PIXELS * before.scale();
         let is_caret = |cluster: &&Cluster| {
             cluster.bounds.width <= CARET_POINTS.0 + 1.0 && cluster.bounds.height <= CARET_POINTS.1
@@ -207,6 +212,21 @@ mod tests {
             let changes = Changes::between(&before, &now);
             assert!(changes.text.is_empty() && !changes.blocks.is_empty(), "{changes:?}");
         }
+    }
+
+    #[test]
+    fn the_round_corners_of_a_ring_are_no_text_but_a_character_inside_it_is() {
+        let mut ring = vec![Rect::new(116, 104, 88, 1), Rect::new(116, 134, 88, 1)];
+        ring.extend([Rect::new(110, 110, 1, 19), Rect::new(209, 110, 1, 19)]);
+        for step in 1..6 {
+            for (x, y) in [(110 + step, 110 - step), (110 + step, 128 + step)] {
+                ring.extend([Rect::new(x, y, 1, 1), Rect::new(319 - x, y, 1, 1)]);
+            }
+        }
+        let before = picture(240, &[]);
+        assert_eq!(Changes::between(&before, &picture(240, &ring)).text, []);
+        ring.push(stem(118));
+        assert_eq!(Changes::between(&before, &picture(240, &ring)).text, [Rect::new(118, 110, 2, 9)]);
     }
 
     #[test]

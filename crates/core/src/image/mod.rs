@@ -4,6 +4,7 @@ mod changes;
 mod compare;
 mod geometry;
 mod marks;
+mod outlines;
 mod strip;
 
 use std::io::Write;

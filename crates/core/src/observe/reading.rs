@@ -97,7 +97,7 @@ pub(super) fn read(
 
 /// The focused element of a tree, with the name that the app itself gives it.
 fn listed_focus(elements: &Elements, view: &View) -> Option<Node> {
-    let entry = elements.focused(view.scene.focused?)?;
+    let entry = elements.key_recipient(view.scene.focused?)?;
     Some(Node { name: entry.own_name.clone(), ..entry.node.clone() })
 }
 
