@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Instant, SystemTime};
 
-use deskhand_protocol::{Point, WindowId};
+use deskhand_protocol::{Point, Rect, WindowId};
 use parking_lot::Mutex;
 
 use crate::platform::Scene;
@@ -40,20 +40,38 @@ impl RecentInput {
     }
 }
 
-/// The windows that draw by themselves, with when each was last seen to.
+/// The windows that draw by themselves.
 #[derive(Default)]
-pub(crate) struct AnimatedWindows(Mutex<HashMap<WindowId, Instant>>);
+pub(crate) struct AnimatedWindows(Mutex<HashMap<WindowId, Animation>>);
+
+struct Animation {
+    last_seen: Instant,
+    /// The part of the desktop in which it plays, once that is known.
+    area: Option<Rect>,
+}
 
 impl AnimatedWindows {
     pub fn last_seen(&self, window: WindowId) -> Option<Instant> {
-        self.0.lock().get(&window).copied()
+        self.0.lock().get(&window).map(|animation| animation.last_seen)
+    }
+
+    pub fn area(&self, window: WindowId) -> Option<Rect> {
+        self.0.lock().get(&window)?.area
+    }
+
+    /// An area that touches the known one adds to it. Any other means that the animation has moved.
+    pub fn note_area(&self, window: WindowId, area: Rect) {
+        if let Some(animation) = self.0.lock().get_mut(&window) {
+            let known = animation.area.filter(|known| known.intersection(&area).is_some());
+            animation.area = Some(known.map_or(area, |known| known.union(&area)));
+        }
     }
 
     /// Also forgets the windows that have closed.
     pub fn note_animated(&self, window: WindowId, scene: &Scene, now: Instant) {
         let mut animated = self.0.lock();
         animated.retain(|id, _| scene.surface(*id).is_some());
-        animated.insert(window, now);
+        animated.entry(window).or_insert(Animation { last_seen: now, area: None }).last_seen = now;
     }
 
     pub fn note_still(&self, window: WindowId) {

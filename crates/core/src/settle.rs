@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use deskhand_protocol::{Code, Result, WindowId};
+use deskhand_protocol::{Code, Rect, Result, WindowId};
 
 use crate::call::Call;
+use crate::image::Patch;
 use crate::platform::{Surface, SurfaceKind};
 use crate::timing::{deadline, delay};
 use crate::view::View;
@@ -84,8 +85,10 @@ impl<'a> Settler<'a> {
                 return Ok(AppState::NotResponding);
             }
             let first_paint = if round == 0 { delay::FIRST_PAINT } else { delay::QUIET };
-            if let Drawing::GoesOn = self.await_drawing(&surfaces, first_paint)? {
-                self.note_animated(&view);
+            match self.await_drawing(&surfaces, first_paint)? {
+                Drawing::GoesOn => self.note_animated(&view),
+                Drawing::Paused if self.is_animated => self.await_end_of_glide(&view, &surfaces)?,
+                Drawing::Paused => {}
             }
             let Some(answer_time) = self.answer_time(&surfaces)? else { return Ok(AppState::NotResponding) };
             let Some(after) = self.view_with_focus(&view)? else { return Ok(AppState::AtRest) };
@@ -146,6 +149,35 @@ impl<'a> Settler<'a> {
             wait = delay::QUIET;
         }
         Ok(Drawing::Paused)
+    }
+
+    /// Any input may set content gliding, as a key does that takes the caret out of view. In an animated
+    /// window no pause shows when that ends, so its pictures are watched for changes outside the animation.
+    fn await_end_of_glide(&mut self, view: &View, surfaces: &[Surface]) -> Result<()> {
+        let (call, window) = (self.call, view.by_id(self.window));
+        let window = window.filter(|window| window.on_screen && view.screenshots(window));
+        let Some(window) = window.and_then(|window| view.readable(window)) else { return Ok(()) };
+        // A window that cannot be captured has closed or changed its size, which the caller notices.
+        let capture = || call.platform().capture.capture(window, &call.budget).ok();
+        let Some(mut frame) = capture() else { return Ok(()) };
+        let (animation, started) = (call.engine.animated.area(self.window), call.clock().now());
+        let is_animation = |area: &Rect| animation.is_some_and(|animation| animation.encloses(area));
+        let mut last_glide = None;
+        loop {
+            self.await_activity(surfaces, delay::QUIET)?;
+            let Some(next) = capture() else { return Ok(()) };
+            match Patch::differing_area(&frame, &next, window.bounds).filter(|area| !is_animation(area)) {
+                Some(area) if call.clock().since(started) > delay::TRANSITION => {
+                    call.engine.animated.note_area(self.window, area);
+                    return Ok(());
+                }
+                Some(_) => last_glide = Some(call.clock().now()),
+                // The last steps of a glide are frames apart.
+                None if last_glide.is_some_and(|time| call.clock().since(time) < 2 * delay::QUIET) => {}
+                None => return Ok(()),
+            }
+            frame = next;
+        }
     }
 
     /// How long the app took to say that it has handled its input, or `None` if it is hung.
