@@ -58,6 +58,14 @@ struct PagesOptions {
     /// Double and triple clicks, in each browser.
     #[arg(long, default_value_t = 200)]
     multiple_clicks: usize,
+    /// Click only these controls, such as 3:T07x for T07x on the page with seed 3.
+    #[arg(long, value_delimiter = ',', value_parser = seed_and_name)]
+    only: Vec<(u64, String)>,
+}
+
+fn seed_and_name(text: &str) -> Result<(u64, String), String> {
+    let control = text.split_once(':').and_then(|(seed, name)| Some((seed.parse().ok()?, name.to_owned())));
+    control.ok_or_else(|| "give a seed and a name, such as 3:T07x".to_owned())
 }
 
 fn main() -> ExitCode {
@@ -109,6 +117,12 @@ fn run_pages(binary: &Path, options: &PagesOptions) -> bool {
     let mut passes = true;
     for &browser in chosen_or(&options.browser, Browser::value_variants()) {
         let session = pages::Session::start(binary, browser);
+        if !options.only.is_empty() {
+            let chosen = session.click_chosen(&options.only);
+            println!("{browser:?}:\n{chosen}");
+            passes &= chosen.passes();
+            continue;
+        }
         let generated = session.click_generated(options.seed, options.clicks);
         println!("{browser:?}, generated pages:\n{generated}");
         let multiple = session.click_repeatedly(options.multiple_clicks);

@@ -97,6 +97,18 @@ impl Session {
         tally
     }
 
+    /// Clicks only these controls, each given by the seed of its page and its name.
+    pub fn click_chosen(&self, controls: &[(u64, String)]) -> Tally {
+        let mut tally = Tally::default();
+        for (seed, name) in controls {
+            let page = Page::generate(*seed);
+            let control = page.controls.iter().find(|control| control.name == *name);
+            self.show(&page);
+            self.click(control.expect("a name from T00x to T19x"), 1, &format!("seed {seed}"), &mut tally);
+        }
+        tally
+    }
+
     /// Makes double and triple clicks in turn. Each is on another button than the last, so that the browser
     /// cannot count two of them as one.
     pub fn click_repeatedly(&self, clicks: usize) -> Tally {
@@ -137,8 +149,7 @@ impl Session {
             tally.refusals.push(line("it is not listed"));
             return;
         };
-        let action =
-            json!({"action": "click", "element": element, "count": count, "include_screenshot": false});
+        let action = json!({"action": "click", "element": element, "count": count});
         let reply = self.agent.act(&seen, action);
         if reply["delivery"] == "not_sent" {
             // A click that is reported later still shows, among the lines of the next one.
