@@ -29,6 +29,8 @@ pub const QT_BUTTON_PRESS: Duration = Duration::from_millis(110);
 pub const GTK4_BUTTON_PRESS: Duration = Duration::from_millis(260);
 /// An idle page answers a hit test within a few frames.
 pub const PAGE_HIT_TEST: Duration = Duration::from_millis(80);
+/// What a hit test has shown is trusted for this long where it cannot be shown again: the span of one action.
+pub const HIT_MEMORY: Duration = Duration::from_secs(3);
 /// A page that has not told of a scroll after this long has not moved.
 pub const PAGE_SCROLL: Duration = Duration::from_millis(200);
 /// A browser brings the places in and around a frame up to date within this time of a hit test.

@@ -67,7 +67,10 @@ pub fn apply(
             }
         }
         NodeOp::ScrollToMiddle if item.context.in_page => page::scroll_to_middle(reader, item),
-        NodeOp::ScrollToMiddle => Ok(Outcome::Declined),
+        NodeOp::ScrollBelowTop(margin) if item.context.in_page => {
+            page::scroll_below_top(reader, item, *margin)
+        }
+        NodeOp::ScrollToMiddle | NodeOp::ScrollBelowTop(_) => Ok(Outcome::Declined),
     }
 }
 

@@ -1,72 +1,123 @@
 //! Scrolling a web page, and the boxes and frames in it.
 
 use atspi_common::ScrollType;
-use deskhand_core::platform::{Hit, Outcome};
+use deskhand_core::platform::Outcome;
 use deskhand_protocol::{Point, Result};
 
 use super::outcome::after_start;
+use crate::bus::Object;
 use crate::geometry::{WindowPoint, WindowRect};
 use crate::item::Item;
-use crate::read;
 use crate::reader::Reader;
 use crate::timing::PAGE_SCROLL;
+use crate::toolkit::PageScroll;
+use crate::vocabulary::{AtspiRole, AtspiState};
 
-/// How far, and how often, an element is moved down from under a pinned header.
-const NUDGE: f64 = 36.0;
-const MOST_NUDGES: usize = 4;
-
-/// It stays as far to the left or right as it is, unless that is outside the window.
+/// It stays as far to the left or right as it is, unless that is outside the window. A frame is scrolled by
+/// itself, and hardly ever reaches the middle of the window.
 pub fn scroll_to_middle(reader: &mut Reader<'_>, item: &Item) -> Result<Outcome> {
-    let window = reader.window.bounds.0;
-    let left = place(reader, item)?.map_or(0.0, |place| place.0.x);
-    scroll_to(reader, item, Point::new(left.clamp(0.0, window.width * 7.0 / 8.0), window.center().y))
+    let mut page = Page::around(reader, item)?;
+    if page.documents.len() > 1 {
+        return Ok(Outcome::Declined);
+    }
+    let window = page.reader.window.bounds.0;
+    let left = page.place(item.shown_object())?.map_or(0.0, |place| place.0.x);
+    page.scroll_to(
+        item.shown_object(),
+        Point::new(left.clamp(0.0, window.width * 7.0 / 8.0), window.center().y),
+    )
 }
 
-/// An outer box may clip the lower part of the box that holds the element, so the element goes to the top of
-/// each. From there it is moved down until it is out from under any pinned header.
 pub fn scroll_into_view(reader: &mut Reader<'_>, item: &Item) -> Result<Outcome> {
-    let before = place(reader, item)?;
-    match reader.session.change(item.shown_object().scroll_into_view(ScrollType::TopLeft))? {
-        Outcome::Done => Ok(after_start(leave_header(reader, item, before))),
-        outcome => Ok(outcome),
-    }
+    Page::around(reader, item)?.scroll_to_top()
 }
 
-fn leave_header(reader: &mut Reader<'_>, item: &Item, mut before: Option<WindowRect>) -> Result<()> {
-    for _ in 0..MOST_NUDGES {
-        let Some(now) = place_after_scrolling(reader, item, before)? else { break };
-        let hit = read::hit_test(reader, &item.target(), now.center())?;
-        if !matches!(hit, Some(Hit::Other(_))) {
-            break;
+/// Puts the element this many points below the top of each box and frame that holds it.
+pub fn scroll_below_top(reader: &mut Reader<'_>, item: &Item, margin: f64) -> Result<Outcome> {
+    let (margin, style) = (margin * reader.window.map.scale, reader.profile().page_scroll);
+    let mut page = Page::around(reader, item)?;
+    if style == PageScroll::InnermostFirst {
+        return match page.scroll_to_top()? {
+            Outcome::Done => Ok(after_start(page.lower_in_each_box(margin))),
+            outcome => Ok(outcome),
+        };
+    }
+    let Some(document) = page.documents.first().cloned() else { return Ok(Outcome::Declined) };
+    let Some(WindowRect(view)) = page.place(&document)? else { return Ok(Outcome::Declined) };
+    page.awaiting(|page| page.scroll_to(item.shown_object(), Point::new(view.x + margin, view.y + margin)))
+}
+
+/// An element, and what holds it.
+struct Page<'a, 'b> {
+    reader: &'a mut Reader<'b>,
+    item: &'a Item,
+    /// The element and the objects around it, out to the outermost document.
+    line: Vec<Object>,
+    /// Those of them that are documents.
+    documents: Vec<Object>,
+}
+
+impl<'a, 'b> Page<'a, 'b> {
+    fn around(reader: &'a mut Reader<'b>, item: &'a Item) -> Result<Self> {
+        let mut line = reader.session.ancestry(item.shown_object(), &reader.window.object)?;
+        let roles = reader.session.all(line.iter().map(Object::role))?;
+        let is_document = |index: &usize| roles[*index] == Some(AtspiRole::DocumentWeb.into());
+        let documents = (0..line.len()).filter(is_document).map(|index| line[index].clone()).collect();
+        line.truncate((0..line.len()).rfind(is_document).map_or(0, |outermost| outermost + 1));
+        Ok(Self { reader, item, line, documents })
+    }
+
+    fn scroll_to_top(&mut self) -> Result<Outcome> {
+        let object = self.item.shown_object();
+        self.awaiting(|page| page.reader.session.change(object.scroll_into_view(ScrollType::TopLeft)))
+    }
+
+    /// A box is scrolled by moving the object that lies directly in it, so the boxes further in stay as they are.
+    fn lower_in_each_box(&mut self, margin: f64) -> Result<()> {
+        let states = self.reader.session.all(self.line.iter().map(Object::states))?;
+        for (index, states) in states.into_iter().enumerate().skip(1) {
+            let (content, holder) = (self.line[index - 1].clone(), self.line[index].clone());
+            // A box that scrolls can take the focus. A frame can too, but it is its document that scrolls.
+            let may_scroll = states.is_some_and(|states| states.contains(AtspiState::Focusable));
+            if !self.documents.contains(&holder) && (!may_scroll || self.documents.contains(&content)) {
+                continue;
+            }
+            let places = (self.place(self.item.shown_object())?, self.place(&content)?, self.place(&holder)?);
+            let (Some(WindowRect(own)), Some(WindowRect(moved)), Some(WindowRect(view))) = places else {
+                continue;
+            };
+            let lacking = margin.min(view.height - own.height) - (own.y - view.y);
+            if lacking >= 1.0 {
+                self.awaiting(|page| page.scroll_to(&content, Point::new(moved.x, moved.y + lacking)))?;
+            }
         }
-        scroll_to(reader, item, Point::new(now.0.x, now.0.y + NUDGE * reader.window.map.scale))?;
-        before = Some(now);
+        Ok(())
     }
-    Ok(())
-}
 
-/// The browser learns of a scroll a moment later, and of one that moved nothing it never does.
-fn place_after_scrolling(
-    reader: &mut Reader<'_>,
-    item: &Item,
-    before: Option<WindowRect>,
-) -> Result<Option<WindowRect>> {
-    let moved = reader.session.budget.poll_for(PAGE_SCROLL, || {
-        reader.toolkit.refresh(&mut reader.session, &reader.window.object)?;
-        Ok(place(reader, item)?.filter(|now| Some(*now) != before))
-    })?;
-    Ok(moved.or(before))
-}
+    /// The browser learns of a scroll a moment later, and of one that moved nothing it never does.
+    fn awaiting(&mut self, scroll: impl FnOnce(&mut Self) -> Result<Outcome>) -> Result<Outcome> {
+        let (object, budget) = (self.item.shown_object(), self.reader.session.budget);
+        let before = self.place(object)?;
+        let outcome = scroll(self)?;
+        if outcome != Outcome::Done {
+            return Ok(outcome);
+        }
+        let moved = budget.poll_for(PAGE_SCROLL, || {
+            self.reader.toolkit.refresh(&mut self.reader.session, &self.reader.window.object)?;
+            Ok((self.place(object)? != before).then_some(()))
+        });
+        Ok(after_start(moved.map(drop)))
+    }
 
-fn place(reader: &mut Reader<'_>, item: &Item) -> Result<Option<WindowRect>> {
-    let map = reader.window.map;
-    let claim = reader.session.one(item.shown_object().extents(map.asked_in))?;
-    Ok(claim.map(|claim| map.to_window(claim, item.context.units(&map))))
-}
+    fn place(&mut self, object: &Object) -> Result<Option<WindowRect>> {
+        let map = self.reader.window.map;
+        let claim = self.reader.session.one(object.extents(map.asked_in))?;
+        Ok(claim.map(|claim| map.to_window(claim, self.item.context.units(&map))))
+    }
 
-/// The innermost box that can do so scrolls first.
-fn scroll_to(reader: &mut Reader<'_>, item: &Item, corner: Point) -> Result<Outcome> {
-    let map = reader.window.map;
-    let claim = map.to_claim(WindowPoint(corner), reader.point_units(item.context));
-    reader.session.change(item.shown_object().scroll_to(claim))
+    fn scroll_to(&mut self, object: &Object, corner: Point) -> Result<Outcome> {
+        let units = self.reader.point_units(self.item.context);
+        let claim = self.reader.window.map.to_claim(WindowPoint(corner), units);
+        self.reader.session.change(object.scroll_to(claim))
+    }
 }

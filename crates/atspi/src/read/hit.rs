@@ -3,7 +3,7 @@
 use deskhand_core::platform::Hit;
 use deskhand_protocol::{Result, Role};
 
-use super::identify;
+use super::{identify, overlap};
 use crate::bus::Object;
 use crate::geometry::{WindowPoint, WindowRect};
 use crate::item::{Context, Identity, Item, Setting, Target};
@@ -42,12 +42,26 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
         Some(outermost) => &line[*outermost],
         None => return Ok(None),
     };
-    let mut hit = by_asking(reader, target, &line, asked, point)?;
+    let mut answer = by_asking(reader, target, &line, asked, point)?;
     // A browser learns late how frames and what covers them have moved, and may answer from old places until then.
-    if pages.len() > 1 && matches!(hit, Some(Hit::Target | Hit::Probable)) {
+    let is_lost_in_frame = |answer: &Option<Answer>| match answer {
+        Some(Answer { hit: Hit::Behind, depth }) => method == HitTest::AskPage && is_frame(&pages, *depth),
+        _ => false,
+    };
+    let is_hopeful = matches!(answer, Some(Answer { hit: Hit::Target | Hit::Probable, .. }));
+    if pages.len() > 1 && (is_hopeful || is_lost_in_frame(&answer)) {
         reader.session.budget.sleep(FRAME_PLACES)?;
-        hit = by_asking(reader, target, &line, asked, point)?;
+        answer = by_asking(reader, target, &line, asked, point)?;
     }
+    let hit = match &answer {
+        Some(Answer { depth, .. }) if is_lost_in_frame(&answer) => {
+            match overlap::hit(reader, target, &line[..=*depth], point)? {
+                Hit::Target => Some(allow_for_clipping(reader, target, &line, point)?),
+                hit => Some(hit),
+            }
+        }
+        _ => answer.map(|answer| answer.hit),
+    };
     Ok(match hit {
         // The browser's own widgets may leave their clicks to what encloses them.
         Some(Hit::Behind) if !in_page => None,
@@ -56,6 +70,18 @@ pub fn hit_test(reader: &mut Reader<'_>, target: &Target, point: WindowPoint) ->
         }
         hit => hit,
     })
+}
+
+/// What the app says of a point.
+struct Answer {
+    hit: Hit,
+    /// The index, in the target's line of ancestors, of the innermost that holds what is at the point.
+    depth: usize,
+}
+
+/// `pages` are the indices of the documents in a line of ancestors.
+fn is_frame(pages: &[usize], index: usize) -> bool {
+    pages.split_last().is_some_and(|(_, frames)| frames.contains(&index))
 }
 
 /// The app's own test may overlook that a box clips its content. So where a box ends in the middle of the
@@ -85,11 +111,14 @@ fn may_have_scroll_bar(outer: WindowRect, point: WindowPoint) -> bool {
     outer.contains(point) && (outer.0.bottom() - point.0.y).min(outer.0.right() - point.0.x) < BREADTH
 }
 
-/// A menu that hangs from a box often overlaps it by a sliver, which is no sign of clipping.
+/// A menu that hangs from a box often overlaps it by a sliver, which is no sign of clipping. A box that cuts
+/// much off the target's side may be rotated with it, and then only the middle of its height is sure.
 fn may_clip(outer: WindowRect, target: WindowRect, point: WindowPoint) -> bool {
     const SLIVER: f64 = 8.0;
-    !outer.contains(point)
-        && outer.intersection(target).is_some_and(|part| part.0.width.min(part.0.height) > SLIVER)
+    let Some(WindowRect(part)) = outer.intersection(target) else { return false };
+    let is_off_middle = (point.0.y - part.center().y).abs() > part.height / 4.0;
+    let is_cut_and_askew = part.width < target.0.width - SLIVER && part.height < target.0.height - 2.0;
+    part.width.min(part.height) > SLIVER && (!outer.contains(point) || is_cut_and_askew && is_off_middle)
 }
 
 /// `line` is the target's object and those that enclose it.
@@ -99,10 +128,10 @@ fn by_asking(
     line: &[Object],
     asked: &Object,
     point: WindowPoint,
-) -> Result<Option<Hit>> {
+) -> Result<Option<Answer>> {
     let map = reader.window.map;
     let claim = map.to_claim(point, reader.point_units(target.context));
-    let mut next = reader.toolkit.object_at(&mut reader.session, asked, claim)?;
+    let mut next = reader.toolkit.object_at(&mut reader.session, asked, claim, line)?;
     // These are the object at the point and those around it that do not enclose the target.
     let mut others = Vec::new();
     let common = loop {
@@ -113,32 +142,38 @@ fn by_asking(
         next = reader.session.one(object.parent())?;
         others.push(object);
     };
+    let depth = line.iter().take_while(|each| **each != common).count();
+    Ok(Some(Answer { hit: relation(reader, target, &others, common)?, depth }))
+}
+
+/// `others` are the object at the point and those around it, up to `common`, which is or holds the target.
+fn relation(reader: &mut Reader<'_>, target: &Target, others: &[Object], common: Object) -> Result<Hit> {
     let roles = reader.session.all(others.iter().chain([&common]).map(Object::role))?;
     let roles: Vec<RoleCode> = roles.into_iter().map(Option::unwrap_or_default).collect();
     let path: Vec<_> = others.iter().chain([&common]).zip(roles).collect();
     if common == target.object && !matches!(target.identity, Identity::TextRun { .. }) {
-        return Ok(Some(within_target(&path.iter().map(|(_, role)| role.role()).collect::<Vec<_>>())));
+        return Ok(within_target(&path.iter().map(|(_, role)| role.role()).collect::<Vec<_>>()));
     }
     if common == target.object && others.is_empty() {
-        return Ok(Some(Hit::Target));
+        return Ok(Hit::Target);
     }
     // A label passes its clicks on to the control that it names or holds.
     let label = reader.session.one(target.object.label())?;
     for (object, role) in &path {
         if role.named() == AtspiRole::Label && (**object == common || Some(*object) == label.as_ref()) {
-            return Ok(Some(Hit::Target));
+            return Ok(Hit::Target);
         }
         if role.role().is_control() {
             break;
         }
     }
     let roles: Vec<_> = path.iter().map(|(_, role)| role.role()).collect();
-    Ok(Some(match roles.split_last() {
+    Ok(match roles.split_last() {
         // What is drawn on a button or a link may leave its clicks to that.
         Some((Role::Button | Role::Link, [])) => Hit::Probable,
         Some((_, [])) | None => Hit::Behind,
         Some((_, others)) => Hit::Other(others.to_vec()),
-    }))
+    })
 }
 
 /// `roles` go from the object at the point out to the target. A click on a row is not meant for a link

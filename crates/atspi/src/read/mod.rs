@@ -5,6 +5,7 @@ mod detail;
 mod focus;
 mod hit;
 mod identify;
+mod overlap;
 mod reread;
 mod table;
 mod text;

@@ -14,7 +14,7 @@ use crate::geometry::WindowRect;
 use crate::item::{Context, Identity, Item, Secrecy, Setting};
 use crate::reader::Reader;
 use crate::toolkit::{Children, Fleeting, Sibling, Visibility};
-use crate::vocabulary::AtspiState;
+use crate::vocabulary::{AtspiRole, AtspiState};
 
 /// How many objects are opened in one round.
 const ROUND: usize = 512;
@@ -228,6 +228,9 @@ impl<'a, 'b> Walk<'a, 'b> {
         self.list(&mut listings)?;
         for Listing { parent, text, objects, .. } in listings {
             let holder = &self.branches[parent].item;
+            // Chromium describes a frame from another site only once it has been in view.
+            let is_frame = holder.context.in_page && holder.atspi_role == AtspiRole::InternalFrame;
+            self.partial |= is_frame && holder.off_screen && objects.as_ref().is_none_or(Vec::is_empty);
             let objects = objects.unwrap_or_default().into_iter().enumerate();
             let children = objects.map(|(index, object)| self.child_of(holder, index, object)).collect();
             let children = match text {

@@ -54,6 +54,7 @@ pub struct Profile {
     /// The state of a field whose caret stays as it is when it is given the focus.
     pub keeps_caret: AtspiState,
     pub scroll_bars: ScrollBars,
+    pub page_scroll: PageScroll,
 }
 
 impl Profile {
@@ -92,6 +93,7 @@ impl Profile {
         button_press: Duration::ZERO,
         keeps_caret: AtspiState::MultiLine,
         scroll_bars: ScrollBars::Plain,
+        page_scroll: PageScroll::InnermostFirst,
     };
 }
 
@@ -183,6 +185,16 @@ pub enum ScrollBars {
     WrappedWithOwnUnit,
     /// They accept a value, and stay where they are.
     Immovable,
+}
+
+/// What a browser does when it is asked to scroll an element to a point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PageScroll {
+    /// The boxes of the element's own document scroll it there, the innermost as far as it can.
+    InnermostFirst,
+    /// It takes the point's offset in the element's own document, and gives the element that offset in every
+    /// box and frame.
+    SameOffsetInAll,
 }
 
 /// Whether an element can be seen.
@@ -341,8 +353,15 @@ pub trait Toolkit: Send + Sync {
         Ok(self.profile().hit_test)
     }
 
-    /// The innermost object at a point that is given in the app's own coordinates.
-    fn object_at(&self, session: &mut Session<'_>, within: &Object, point: Point) -> Result<Option<Object>> {
+    /// The innermost object at a point that is given in the app's own coordinates. `line` is the object that is
+    /// expected there, and those around it.
+    fn object_at(
+        &self,
+        session: &mut Session<'_>,
+        within: &Object,
+        point: Point,
+        _line: &[Object],
+    ) -> Result<Option<Object>> {
         session.one(within.child_at(point, self.profile().coordinates))
     }
 

@@ -10,6 +10,8 @@ use crate::guard::{Guard, Input};
 use crate::platform::{Event, NodeOp};
 use crate::timing::{deadline, delay};
 
+/// How far below the top of its boxes an element is put, in points: clear of most pinned headers, and then of two.
+const MARGINS: [f64; 2] = [72.0, 124.0];
 /// How often the wheel is turned towards a row, and the most notches each time.
 const WHEEL_TRIES: usize = 12;
 const MOST_NOTCHES: f64 = 500.0;
@@ -34,7 +36,17 @@ pub(super) fn reveal(guard: &Guard, entry: Entry) -> Result<Entry> {
     {
         return Ok(clear);
     }
-    // The middle of the window may be a place where an outer box clips the box that holds it.
+    // The middle of the window may be out of reach for a box that holds it, or clipped by an outer one.
+    for margin in MARGINS {
+        if !guard.settled(|| guard.request(&entry, NodeOp::ScrollBelowTop(margin)))? {
+            break;
+        }
+        if let Some(lowered) = at_rest(guard, &entry, delay::CENTRING)?
+            && let Some(clear) = uncovered(guard, lowered)?
+        {
+            return Ok(clear);
+        }
+    }
     if let Some(at_edge) = uncovered(guard, scroll_to_edge(guard, &entry)?)? {
         return Ok(at_edge);
     }

@@ -62,7 +62,8 @@ impl Elements {
         self.partial |= tree.partial;
         self.cut_short |= tree.cut_short;
         let raw = place::entries(tree.nodes, surface, family, known);
-        let is_focused = |entry: &&Entry| entry.node.role.is_control() && entry.node.states.has(State::Focused);
+        let is_focused =
+            |entry: &&Entry| entry.node.role.is_control() && entry.node.states.has(State::Focused);
         self.focused_controls.extend(raw.iter().flatten().filter(is_focused).cloned());
         prune::append(&mut self.entries, raw);
     }
@@ -114,7 +115,8 @@ impl Elements {
 
     /// As [`Elements::focused`], or else a focused control that has no line.
     pub fn key_recipient(&self, surface: WindowId) -> Option<&Entry> {
-        self.focused(surface).or_else(|| self.focused_controls.iter().rfind(|entry| entry.shown_in == surface))
+        self.focused(surface)
+            .or_else(|| self.focused_controls.iter().rfind(|entry| entry.shown_in == surface))
     }
 
     pub fn is_in_closed_menu(&self, entry: &Entry) -> bool {

@@ -9,8 +9,8 @@ use crate::platform::{Hit, Surface, SurfaceKind};
 use crate::view::View;
 
 /// Where in an element to try, as shares of its width and height: the middle, then beside it. The corners
-/// are for a link that wraps over lines, whose bounds are mostly other text.
-const SPOTS: [(f64, f64); 9] = [
+/// and ends are for a link that wraps over lines, whose bounds are mostly other text.
+const SPOTS: [(f64, f64); 13] = [
     (0.5, 0.5),
     (0.2, 0.5),
     (0.8, 0.5),
@@ -20,6 +20,10 @@ const SPOTS: [(f64, f64); 9] = [
     (0.02, 0.85),
     (0.02, 0.15),
     (0.97, 0.85),
+    (0.93, 0.35),
+    (0.07, 0.65),
+    (0.93, 0.6),
+    (0.07, 0.4),
 ];
 
 /// The points beside a spot that must be the element's too.

@@ -283,7 +283,9 @@ impl InputJudge<'_> {
         self.baseline.usable_element(self.view, entry)?;
         self.require_no_modal_dialog(surface)?;
         let purpose = match op {
-            NodeOp::Focus | NodeOp::ScrollIntoView | NodeOp::ScrollToMiddle => Purpose::Preparation,
+            NodeOp::Focus | NodeOp::ScrollIntoView | NodeOp::ScrollToMiddle | NodeOp::ScrollBelowTop(_) => {
+                Purpose::Preparation
+            }
             NodeOp::Press(_)
             | NodeOp::SetText(_)
             | NodeOp::SetNumber(_)

@@ -125,6 +125,8 @@ pub enum NodeOp {
     ScrollIntoView,
     /// Scrolls it to the middle of its window, which a frame or a pane that holds it may not reach.
     ScrollToMiddle,
+    /// Scrolls it to this many points below the top of each pane and frame that holds it, as far as they go.
+    ScrollBelowTop(f64),
 }
 
 /// How much of a tree to read.

@@ -15,14 +15,8 @@ fn binary() -> &'static Path {
 
 #[track_caller]
 fn assert_every_action_works(toolkit: Toolkit, scale: Scale, input: Input) {
-    assert_actions_work_except(&[], Setup { scale, input, ..Setup::plain(toolkit) });
-}
-
-/// `known_faults` are steps that `scripts/matrix` reports as faults in this setup. Every other step must pass.
-#[track_caller]
-fn assert_actions_work_except(known_faults: &[&str], setup: Setup) {
-    let row = matrix::run(binary(), setup);
-    assert!(row.faults().all(|(step, _)| known_faults.contains(&step)), "{row}");
+    let row = matrix::run(binary(), Setup { scale, input, ..Setup::plain(toolkit) });
+    assert!(row.faults().next().is_none(), "{row}");
 }
 
 /// No click may miss. `scripts/pages` also limits the refusals, but here they only must not be the rule.
@@ -47,8 +41,8 @@ fn every_action_works_in_gtk3() {
 }
 
 #[test]
-fn actions_work_in_gtk4() {
-    assert_actions_work_except(&["select_menu"], Setup::plain(Toolkit::Gtk4));
+fn every_action_works_in_gtk4() {
+    assert_every_action_works(Toolkit::Gtk4, Scale::One, Input::Us);
 }
 
 #[test]
@@ -72,13 +66,13 @@ fn every_action_works_in_firefox() {
 }
 
 #[test]
-fn actions_work_in_libreoffice() {
-    assert_actions_work_except(&["click off screen", "set_value select"], Setup::plain(Toolkit::Office));
+fn every_action_works_in_libreoffice() {
+    assert_every_action_works(Toolkit::Office, Scale::One, Input::Us);
 }
 
 #[test]
-fn actions_work_in_swing() {
-    assert_actions_work_except(&["click off screen", "set_value select"], Setup::plain(Toolkit::Swing));
+fn every_action_works_in_swing() {
+    assert_every_action_works(Toolkit::Swing, Scale::One, Input::Us);
 }
 
 #[test]

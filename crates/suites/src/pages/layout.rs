@@ -17,6 +17,8 @@ pub struct Control {
     pub description: String,
     /// Whether a person could click it. One that is wholly covered must be refused.
     pub is_reachable: bool,
+    /// Whether it lies in a frame of another origin, which Chromium describes only once it has been in view.
+    pub is_sandboxed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +75,7 @@ impl Page {
             name: format!("T{index:02}x"),
             description: "Button".into(),
             is_reachable: true,
+            is_sandboxed: false,
         };
         let controls: Vec<_> = (0..count).map(control).collect();
         let buttons: Vec<_> = controls.iter().map(|control| button(&control.name, "margin:12px")).collect();
@@ -119,7 +122,8 @@ impl Generator {
             html = self.wrap(layout, &html);
             description += &format!(" in {layout:?}");
         }
-        (html, Control { name, description, is_reachable: shape != WhollyCovered })
+        let is_sandboxed = description.contains("Sandboxed");
+        (html, Control { name, description, is_reachable: shape != WhollyCovered, is_sandboxed })
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

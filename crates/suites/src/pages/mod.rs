@@ -25,6 +25,8 @@ pub struct Tally {
     pub hits: usize,
     /// Clicks on a wholly covered control, which were rightly refused.
     pub right_refusals: usize,
+    /// Controls in a frame that the browser has not described. They have no ref, and so get no click.
+    pub undescribed: usize,
     /// A line for each reachable control that was not listed, or whose click was refused.
     pub refusals: Vec<String>,
     /// A line for each click whose reply was not true.
@@ -51,23 +53,26 @@ impl fmt::Display for Tally {
         self.refusals.iter().try_for_each(|line| writeln!(out, "  REFUSED {line}"))?;
         write!(
             out,
-            "{} clicks: {} hit, {} missed, {} refused ({:.2}%), {} rightly refused as covered",
+            "{} clicks: {} hit, {} missed, {} refused ({:.2}%), {} rightly refused as covered; \
+             {} controls not described by the browser",
             self.clicks(),
             self.hits,
             self.misses.len(),
             self.refusals.len(),
             100.0 * self.refusal_rate(),
-            self.right_refusals
+            self.right_refusals,
+            self.undescribed
         )
     }
 }
 
 pub struct Session {
     agent: Mcp,
+    browser: Browser,
     window: u32,
     reports: Reports,
     site: Site,
-    _browser: Process,
+    _process: Process,
     desktop: Desktop,
 }
 
@@ -78,7 +83,7 @@ impl Session {
         let process = browser.open(&desktop, &site.url());
         let window = eventually("the browser's window", || desktop.probe().find_window("Generated page"));
         let agent = desktop.mcp(&["--grant", &desktop.probe().class(window)]);
-        Self { agent, window, reports, site, _browser: process, desktop }
+        Self { agent, browser, window, reports, site, _process: process, desktop }
     }
 
     /// Clicks the controls of the pages with this seed and the following ones.
@@ -133,9 +138,16 @@ impl Session {
         poll_for(TREE_DEADLINE, || {
             let seen = self.observe("T");
             let is_ready = seen.mentions(&format!("page {version}."))
-                && page.controls.iter().all(|control| reference(&seen, control).is_some());
+                && page
+                    .controls
+                    .iter()
+                    .all(|each| self.may_be_undescribed(each) || reference(&seen, each).is_some());
             is_ready.then_some(())
         });
+    }
+
+    fn may_be_undescribed(&self, control: &Control) -> bool {
+        control.is_sandboxed && self.browser == Browser::Chromium
     }
 
     fn observe(&self, query: &str) -> Reply {
@@ -146,7 +158,11 @@ impl Session {
         let line = |what: &str| format!("{origin}, {} ({}): {what}", control.name, control.description);
         let seen = self.observe(&control.name);
         let Some(element) = reference(&seen, control) else {
-            tally.refusals.push(line("it is not listed"));
+            if self.may_be_undescribed(control) && seen.mentions("More is off screen") {
+                tally.undescribed += 1;
+            } else {
+                tally.refusals.push(line("it is not listed"));
+            }
             return;
         };
         let action = json!({"action": "click", "element": element, "count": count});

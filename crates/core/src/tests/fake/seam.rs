@@ -287,7 +287,9 @@ impl Accessibility for Fake {
             }
             NodeOp::ScrollIntoView => ui.scrolled = widget.bounds.unwrap().y,
             NodeOp::ScrollToMiddle if ui.can_hit_test => ui.scrolled = widget.bounds.unwrap().y - 150.0,
-            NodeOp::ScrollToMiddle | NodeOp::Choose(_) => return Ok(Outcome::Declined),
+            NodeOp::ScrollToMiddle | NodeOp::ScrollBelowTop(_) | NodeOp::Choose(_) => {
+                return Ok(Outcome::Declined);
+            }
         }
         Ok(Outcome::Done)
     }

@@ -1,5 +1,7 @@
 //! Chromium (156), and the apps that are built on it.
 
+mod displaced;
+
 use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,10 +10,13 @@ use std::time::Duration;
 use atspi_common::CoordType;
 use deskhand_core::Budget;
 use deskhand_core::platform::AppTraits;
-use deskhand_protocol::{Code, Error, Point, Result, Role};
+use deskhand_protocol::{Code, Error, Point, Rect, Result, Role};
+use parking_lot::Mutex;
+
+use self::displaced::{Claims, Displaced};
 
 use super::browser::{self, PageWaiter};
-use super::contract::{BulkRead, HitTest, OptionChoice, Profile, Readiness, Scaling, Toolkit};
+use super::contract::{BulkRead, HitTest, OptionChoice, PageScroll, Profile, Readiness, Scaling, Toolkit};
 use crate::bus::{Object, Session};
 use crate::geometry::{Units, Window};
 use crate::item::Item;
@@ -27,14 +32,19 @@ const PROFILE: Profile = Profile {
     bulk_read: BulkRead::ForEverything,
     hit_test: HitTest::AskPage,
     option_choice: OptionChoice::Action,
+    page_scroll: PageScroll::SameOffsetInAll,
     ..browser::PROFILE
 };
 
 /// A point that lies in no page.
 const OUTSIDE: Point = Point { x: -30_000.0, y: -30_000.0 };
 
+/// So many objects beside a hit test's target are watched for a jump.
+const MOST_NEIGHBOURS: usize = 24;
+
 #[derive(Default)]
 pub struct Chromium {
+    displaced: Mutex<Displaced>,
     pages: PageWaiter,
     /// Whether a hit test has ever been confirmed, so that one which is not must be blamed on its page.
     confirms_hits: AtomicBool,
@@ -64,6 +74,18 @@ impl Toolkit for Chromium {
         if item.has(AtspiState::ReadOnly) && item.has(AtspiState::Focusable) {
             item.states.insert(AtspiState::Enabled);
         }
+        // Its true place tells whether it is in view.
+        if item.has(AtspiState::Visible) && self.displaced.lock().contains(&item.object) {
+            item.states.insert(AtspiState::Showing);
+        }
+    }
+
+    fn correct_claims(&self, _: &mut Session<'_>, claims: &mut [(&mut Item, Option<Rect>)]) -> Result<()> {
+        let displaced = self.displaced.lock();
+        for (item, claim) in claims {
+            *claim = claim.map(|claim| displaced.true_place(item.shown_object(), claim));
+        }
+        Ok(())
     }
 
     fn clean_name(&self, item: &Item, mut name: String) -> String {
@@ -94,10 +116,50 @@ impl Toolkit for Chromium {
         )
     }
 
+    fn object_at(
+        &self,
+        session: &mut Session<'_>,
+        page: &Object,
+        point: Point,
+        line: &[Object],
+    ) -> Result<Option<Object>> {
+        let near = neighbourhood(session, line)?;
+        let claims =
+            |session: &mut Session<'_>| session.all(near.iter().map(|each| each.extents(CoordType::Screen)));
+        let before = claims(session)?;
+        let guess = self.ask_page(session, page, point)?;
+        let both = near.iter().zip(before).zip(claims(session)?);
+        let known = |((object, before), after): ((&Object, Option<Rect>), Option<Rect>)| {
+            Some(Claims { object: object.clone(), before: before?, after: after? })
+        };
+        let (near, now): (Vec<_>, _) = (both.filter_map(known).collect(), session.budget.clock().now());
+        Ok(self.displaced.lock().judge((point, now), &near, guess, page))
+    }
+
+    /// It accepts a number for a part of a date, and does nothing.
+    fn takes_number(&self, item: &Item) -> bool {
+        !is_date_part(item)
+    }
+
+    /// It holds back news of what has moved for half a second, unless it is asked what lies at some point. The
+    /// point is one where there is no element, so that none is displaced.
+    fn refresh(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {
+        if let Some(page) = session.one(window.embedded())? {
+            session.one(page.child_at(OUTSIDE, CoordType::Screen))?;
+        }
+        Ok(())
+    }
+
+    fn await_page(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {
+        self.pages.wait(session, window)
+    }
+}
+
+impl Chromium {
     /// Chromium passes the question on to the page, and answers at once with the page's last answer if
     /// that contains the point, or else with a guess. For a point outside it, a page answers with itself.
     /// So once the page itself is given for our point, the next answer that differs is the true one.
-    fn object_at(&self, session: &mut Session<'_>, page: &Object, point: Point) -> Result<Option<Object>> {
+    fn ask_page(&self, session: &mut Session<'_>, page: &Object, point: Point) -> Result<Option<Object>> {
         let (budget, started) = (session.budget, session.budget.clock().now());
         let mut ask = |point| session.one(page.child_at(point, CoordType::Screen));
         let (mut pause, mut guess) = (Duration::from_micros(400), None);
@@ -122,25 +184,18 @@ impl Toolkit for Chromium {
             budget.poll_for(patience.min(PAGE_ANSWER), || Ok(ask(point)?.filter(|object| object != page)))?;
         Ok(answer.or(guess))
     }
+}
 
-    /// It accepts a number for a part of a date, and does nothing.
-    fn takes_number(&self, item: &Item) -> bool {
-        !is_date_part(item)
-    }
-
-    /// It holds back news of what has moved for half a second, unless it is asked what lies at some point. The
-    /// element that it finds is described anew, and one with a CSS transform then gets a wrong place if the
-    /// page is scrolled. So the point is one where there is no element.
-    fn refresh(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {
-        if let Some(page) = session.one(window.embedded())? {
-            session.one(page.child_at(OUTSIDE, CoordType::Screen))?;
-        }
-        Ok(())
-    }
-
-    fn await_page(&self, session: &mut Session<'_>, window: &Object) -> Result<()> {
-        self.pages.wait(session, window)
-    }
+/// The first object of a line, those beside it, and the children of them all.
+fn neighbourhood(session: &mut Session<'_>, line: &[Object]) -> Result<Vec<Object>> {
+    let [target, parent, ..] = line else { return Ok(line.to_vec()) };
+    let index = session.one(target.index())?.unwrap_or(0);
+    let first = (index - MOST_NEIGHBOURS as i32 / 2).max(0);
+    let siblings = session.all((first..).take(MOST_NEIGHBOURS).map(|at| parent.child(at)))?;
+    let mut near: Vec<_> = siblings.into_iter().flatten().collect();
+    let children = session.all(near.iter().flat_map(|each| [each.child(0), each.child(1), each.child(2)]))?;
+    near.extend(children.into_iter().flatten());
+    Ok(near)
 }
 
 /// A month, an hour or the like. A page's own spin button that has no text counts too.
