@@ -16,6 +16,21 @@ fn python(environment: &Environment) -> PathBuf {
     std::path::absolute(environment.options.peers.join("bin/python")).expect("a path")
 }
 
+/// A folder of links to every program on the `PATH` but ImageMagick's `import`. If cua-driver finds that, it
+/// uses it for a screen image, which is four times slower than its own way.
+fn programs_without_import(environment: &Environment) -> PathBuf {
+    let folder = std::path::absolute(environment.options.peers.join("programs")).expect("a path");
+    if std::fs::create_dir(&folder).is_ok() {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let programs = std::env::split_paths(&path).flat_map(std::fs::read_dir).flatten().flatten();
+        for program in programs.filter(|program| program.file_name() != "import") {
+            // Of two programs with one name, the first stands.
+            std::os::unix::fs::symlink(program.path(), folder.join(program.file_name())).ok();
+        }
+    }
+    folder
+}
+
 pub struct Cua(pub Mcp);
 
 impl Cua {
@@ -25,6 +40,7 @@ impl Cua {
         let mut command = environment.command(environment.run(python(environment), &["-c", find])?);
         command.args(["mcp", "--no-overlay"]).stderr(Stdio::null());
         command.env("CUA_DRIVER_RS_TELEMETRY_ENABLED", "false").env("CUA_DRIVER_RS_UPDATE_CHECK", "false");
+        command.env("PATH", programs_without_import(environment));
         Some(command)
     }
 

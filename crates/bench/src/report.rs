@@ -35,14 +35,19 @@ fn spread(series: &Series) -> String {
 fn goals(line: &Line) -> Vec<String> {
     let others = line.series[1..].iter().filter(|series| series.name != CUA);
     let others: Vec<_> = others.map(|series| format!("{} {}", series.name, median(Some(series)))).collect();
-    let verdict = |&(peer, goal): &(&str, f64)| {
+    let lead = |&(peer, _): &(&str, f64)| {
         let ratio = line.ratio(peer)?;
-        let peer = if peer == CUA { String::new() } else { format!(" {peer}") };
-        Some(format!("{ratio:.1}×{peer} ({} {goal}×)", if ratio >= goal { "goal" } else { "**short** of" }))
+        Some(if peer == CUA { format!("{ratio:.1}×") } else { format!("{ratio:.1}× {peer}") })
     };
-    let verdicts: Vec<_> = line.goals.iter().filter_map(verdict).collect();
+    let leads: Vec<_> = line.goals.iter().filter_map(lead).collect();
     let work = format!("{}, {}", line.work, line.unit);
-    vec![work, median(line.series.first()), median(line.of(CUA)), others.join(", "), verdicts.join("; ")]
+    vec![work, median(line.series.first()), median(line.of(CUA)), others.join(", "), leads.join("; ")]
+}
+
+/// A sentence for each goal that a line misses.
+fn shortfalls(line: &Line) -> impl Iterator<Item = String> {
+    let missed = line.goals.iter().filter(|(peer, goal)| line.ratio(peer).is_some_and(|ratio| ratio < *goal));
+    missed.map(|(peer, goal)| format!("{} is short of its goal, {goal}× {peer}.\n", line.work))
 }
 
 fn fronts(line: &Line) -> Vec<String> {
@@ -85,6 +90,7 @@ impl Report {
                 loads,
             ),
             self.table(Table::Receipts, &["Receipts", "Actions", "Missed", "ms (median / 95th)"], receipts),
+            self.lines.iter().filter(|line| line.table == Table::Goals).flat_map(shortfalls).collect(),
             note("Left out, as they need Linux or an app that is not here", &self.left_out),
             note("Failed", &self.failed),
         ]
