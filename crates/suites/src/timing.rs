@@ -10,3 +10,6 @@ pub const TREE_DEADLINE: Duration = Duration::from_secs(15);
 
 /// How long an input method that has just started may take to compose one syllable, before it is tried again.
 pub const COMPOSE_DEADLINE: Duration = Duration::from_secs(7);
+
+/// How long a form gets to draw what the person has typed, before the agent looks at it.
+pub const DRAWING: Duration = Duration::from_millis(500);

@@ -63,7 +63,7 @@ impl Mcp {
     #[track_caller]
     pub fn act(&self, seen: &Reply, action: Value) -> Reply {
         let reply = self.finish(self.begin_act(seen, action));
-        if reply["delivery"] == "not_sent"
+        if reply.is_error
             && let Some(folder) = std::env::var_os("DESKHAND_SAVE_REFUSALS")
         {
             let name = std::path::Path::new(&folder).join(seen.id());

@@ -26,7 +26,7 @@ const PROFILE: Profile = Profile {
     ..Profile::STANDARD
 };
 
-/// How much a popover's margins may add to the size of its surface.
+/// How much a popover's margins may add to the size of its surface, at scale 1.
 const POPOVER_MARGINS: f64 = 32.0;
 
 pub struct Gtk4;
@@ -81,7 +81,10 @@ impl Toolkit for Gtk4 {
             |sibling| {
                 // The bulk read has a placeless object around each page. Without it, pages share a corner.
                 let may_be_page = shared.contains(&corner(sibling)?) || !sibling.parent_has_place;
-                let center = window.map.to_claim(sibling.item.bounds?.center(), Units::Toolkit);
+                // A popover's widgets know only the places that they claim.
+                let (place, offset) = (sibling.item.bounds?, sibling.item.offset);
+                let claimed = place.shifted(Point::new(-offset.x, -offset.y));
+                let center = window.map.to_claim(claimed.center(), Units::Toolkit);
                 may_be_page.then(|| sibling.item.object.contains(center))
             },
             |sibling, is_mapped| {
@@ -94,7 +97,9 @@ impl Toolkit for Gtk4 {
 
     /// A popover claims to lie at its parent's corner. Its own surface tells where it really is.
     fn popup_offset(&self, session: &mut Session<'_>, window: &Window, item: &Item) -> Result<Option<Point>> {
-        let Some(offset) = item.bounds.and_then(|claimed| offset_to_popup(claimed, &window.popups)) else {
+        let Some(offset) =
+            item.bounds.and_then(|claimed| offset_to_popup(claimed, &window.popups, window.map.scale))
+        else {
             return Ok(None);
         };
         // Of all widgets, only windows and popovers have this action.
@@ -143,12 +148,12 @@ fn secrecy_of_drawn(line: &str) -> Secrecy {
 }
 
 /// How far the popup of about this size is from the claim.
-fn offset_to_popup(WindowRect(claimed): WindowRect, popups: &[WindowRect]) -> Option<Point> {
+fn offset_to_popup(WindowRect(claimed): WindowRect, popups: &[WindowRect], scale: f64) -> Option<Point> {
     let excess =
         |popup: &WindowRect| (popup.0.width - claimed.width).abs() + (popup.0.height - claimed.height).abs();
     let nearest = popups.iter().min_by(|a, b| excess(a).total_cmp(&excess(b)))?;
     let offset = Point::new(nearest.0.center().x - claimed.center().x, nearest.0.bottom() - claimed.bottom());
-    (excess(nearest) <= POPOVER_MARGINS).then_some(offset)
+    (excess(nearest) <= POPOVER_MARGINS * scale).then_some(offset)
 }
 
 #[cfg(test)]
@@ -176,7 +181,8 @@ mod tests {
     #[test]
     fn a_popover_is_moved_to_the_popup_of_its_size() {
         let popups = [WindowRect(Rect::new(0, 0, 500, 40)), WindowRect(Rect::new(200, 100, 110, 210))];
-        let offset = |width, height| offset_to_popup(WindowRect(Rect::new(0, 0, width, height)), &popups);
+        let offset =
+            |width, height| offset_to_popup(WindowRect(Rect::new(0, 0, width, height)), &popups, 1.0);
         assert_eq!([offset(100, 200), offset(100, 100)], [Some(Point::new(205, 110)), None]);
     }
 }

@@ -42,7 +42,7 @@ fn every_action_works_in_gtk3() {
 
 #[test]
 fn every_action_works_in_gtk4() {
-    assert_every_action_works(Toolkit::Gtk4, Scale::One, Input::Us);
+    assert_every_action_works(Toolkit::Gtk4, Scale::Two, Input::Us);
 }
 
 #[test]

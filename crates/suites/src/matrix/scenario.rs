@@ -4,7 +4,7 @@ use deskhand_testkit::{PATIENCE, Value, json, poll_for};
 
 use super::run::{Outcome, Pad, Run, Shortfall, succeeded};
 use super::setup::{Toolkit, WindowManager};
-use crate::timing::COMPOSE_DEADLINE;
+use crate::timing::{COMPOSE_DEADLINE, DRAWING};
 
 pub struct Step {
     pub name: &'static str,
@@ -119,6 +119,8 @@ fn input_method_is_kept(run: &Run) -> Outcome {
     if !person_composes(run) {
         return Err(Shortfall::Wrong("the person's input method no longer composes".into()));
     }
+    // A form reports the character before it draws it.
+    std::thread::sleep(DRAWING);
     Ok(())
 }
 
