@@ -21,8 +21,11 @@ pub(crate) struct Settler<'a> {
     window: WindowId,
     /// The platform's activity counter, as last read.
     activity: u64,
+    /// The window as it was before the input, if that is known.
+    before: Option<Surface>,
     /// If so, a pause in the drawing is not waited for.
     is_animated: bool,
+    may_glide: bool,
 }
 
 /// How an app was when the wait ended.
@@ -42,12 +45,12 @@ enum Drawing {
 impl<'a> Settler<'a> {
     /// For a window of whose earlier drawing nothing is known.
     pub fn new(call: &'a Call<'a>, window: WindowId) -> Self {
-        Self { call, window, activity: 0, is_animated: false }
+        Self { call, window, activity: 0, before: None, is_animated: false, may_glide: false }
     }
 
     /// Call it just before the input.
     pub fn before_input(call: &'a Call<'a>, view: &View, window: WindowId) -> Result<Self> {
-        let mut settler = Self::new(call, window);
+        let mut settler = Self { before: view.by_id(window).cloned(), ..Self::new(call, window) };
         let surfaces = settler.watched(view);
         settler.await_activity(&surfaces, Duration::ZERO)?;
         let Some(last_seen) = call.engine.animated.last_seen(window) else { return Ok(settler) };
@@ -77,6 +80,11 @@ impl<'a> Settler<'a> {
         self.is_animated = false;
     }
 
+    /// A key that takes the caret out of view sets the text gliding after it.
+    pub fn allow_for_gliding(&mut self) {
+        self.may_glide = true;
+    }
+
     pub fn settle(mut self) -> Result<AppState> {
         for round in 0..ROUNDS {
             let view = self.call.view()?;
@@ -87,7 +95,9 @@ impl<'a> Settler<'a> {
             let first_paint = if round == 0 { delay::FIRST_PAINT } else { delay::QUIET };
             match self.await_drawing(&surfaces, first_paint)? {
                 Drawing::GoesOn => self.note_animated(&view),
-                Drawing::Paused if self.is_animated => self.await_end_of_glide(&view, &surfaces)?,
+                Drawing::Paused if self.is_animated && self.may_glide => {
+                    self.await_end_of_glide(&view, &surfaces)?
+                }
                 Drawing::Paused => {}
             }
             let Some(answer_time) = self.answer_time(&surfaces)? else { return Ok(AppState::NotResponding) };
@@ -151,8 +161,8 @@ impl<'a> Settler<'a> {
         Ok(Drawing::Paused)
     }
 
-    /// Any input may set content gliding, as a key does that takes the caret out of view. In an animated
-    /// window no pause shows when that ends, so its pictures are watched for changes outside the animation.
+    /// In an animated window no pause shows when a glide ends, so its pictures are watched for changes outside
+    /// the animation.
     fn await_end_of_glide(&mut self, view: &View, surfaces: &[Surface]) -> Result<()> {
         let (call, window) = (self.call, view.by_id(self.window));
         let window = window.filter(|window| window.on_screen && view.screenshots(window));
@@ -183,7 +193,13 @@ impl<'a> Settler<'a> {
     /// How long the app took to say that it has handled its input, or `None` if it is hung.
     fn answer_time(&self, surfaces: &[Surface]) -> Result<Option<Duration>> {
         let started = self.call.clock().now();
-        let Some(top) = surfaces.iter().find(|surface| surface.kind == SurfaceKind::Window) else {
+        // Once the window has closed, another app may be in front, whose state is no news of the input.
+        let is_own = |surface: &&Surface| {
+            surfaces.iter().any(|each| each.id == self.window)
+                || self.before.as_ref().is_none_or(|before| before.same_process(surface))
+        };
+        let Some(top) = surfaces.iter().filter(is_own).find(|surface| surface.kind == SurfaceKind::Window)
+        else {
             return Ok(Some(Duration::ZERO));
         };
         match self.call.platform().windows.caught_up(top, &self.call.budget.at_most(deadline::RESPONSE)) {

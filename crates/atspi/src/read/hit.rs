@@ -212,9 +212,12 @@ fn by_stacking_order(reader: &mut Reader<'_>, line: &[Object], point: WindowPoin
     for (children, own) in stacked_children(reader, &parents)?.into_iter().zip(line) {
         later.extend(children.into_iter().skip_while(|child| child != own).skip(1));
     }
-    let mut roles = Vec::new();
+    let (mut roles, mut takes_clicks) = (Vec::new(), false);
     for _ in 0..MAX_COVER_DEPTH {
         let Some(top) = topmost_at(reader, later, point)? else { break };
+        // The rows of a list are not searched, and a popover is modal.
+        takes_clicks |= top.role().is_control()
+            || top.states.intersects(AtspiState::ManagesDescendants | AtspiState::Modal);
         roles.insert(0, top.role());
         later = stacked_children(reader, &[top])?.concat();
     }
@@ -222,7 +225,7 @@ fn by_stacking_order(reader: &mut Reader<'_>, line: &[Object], point: WindowPoin
         return Ok(Some(Hit::Target));
     }
     // An empty pane or a picture may let clicks through, and nothing tells whether it does.
-    Ok(roles.iter().any(|role| role.is_control()).then_some(Hit::Other(roles)))
+    Ok(takes_clicks.then_some(Hit::Other(roles)))
 }
 
 /// The children of each parent, or none where they cannot overlap.

@@ -63,9 +63,10 @@ impl Toolkit for Atk {
         )
     }
 
-    /// A table's check box activates its row instead, as a double click on that row would.
+    /// The actions of a table's cell, and of its check box, activate the row as a double click would, and do not
+    /// select it.
     fn acts_as_click(&self, item: &Item, action: &str) -> bool {
-        item.atspi_role != AtspiRole::TableCell || action != "toggle"
+        item.atspi_role != AtspiRole::TableCell || !["toggle", "activate"].contains(&action)
     }
 }
 

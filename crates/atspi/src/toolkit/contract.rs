@@ -70,6 +70,7 @@ impl Profile {
             page_keeps_focus: false,
             builds_tree_on_request: false,
             wheel_only_scrolls: false,
+            toggles_without_click: false,
         },
         coordinates: CoordType::Screen,
         scaling: Scaling::Whole,

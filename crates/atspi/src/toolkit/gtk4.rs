@@ -45,7 +45,7 @@ impl Toolkit for Gtk4 {
         }
     }
 
-    /// A widget that has no label is called by its class.
+    /// A widget that has no label is called by its class, and one that has may say it twice.
     fn clean_name(&self, item: &Item, name: String) -> String {
         let has_prefix =
             |prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
@@ -54,7 +54,7 @@ impl Toolkit for Gtk4 {
             (Role::Text, _) => name,
             (Role::Tab, "Tab") | (Role::TabList, "Tab list") => String::new(),
             _ if is_class => String::new(),
-            _ => Atk.clean_name(item, name),
+            _ => Atk.clean_name(item, said_once(&name).into()),
         }
     }
 
@@ -134,6 +134,12 @@ impl Toolkit for Gtk4 {
     }
 }
 
+/// The second half of a name whose first half is the same but for the mark of an access key.
+fn said_once(name: &str) -> &str {
+    let mut halves = name.match_indices(' ').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    halves.find(|(first, second)| first.replace('_', "") == *second).map_or(name, |(_, second)| second)
+}
+
 /// A mask draws one character over and over. An app may choose any, so only the usual ones are certain.
 fn secrecy_of_drawn(line: &str) -> Secrecy {
     let Some(first) = line.chars().next() else { return Secrecy::Unknown };
@@ -168,6 +174,7 @@ mod tests {
         let clean = |role, name: &str| Gtk4.clean_name(&Item::sample(role, &[]), name.into());
         assert_eq!(clean(AtspiRole::Button, "GtkButton"), "");
         assert_eq!(clean(AtspiRole::Button, "Gtk Inspector"), "Gtk Inspector");
+        assert_eq!(clean(AtspiRole::Button, "Replace _All Replace All"), "Replace All");
         assert_eq!(clean(AtspiRole::Label, "GtkButton"), "GtkButton");
     }
 

@@ -100,6 +100,8 @@ pub struct AppTraits {
     pub builds_tree_on_request: bool,
     /// Whether the wheel leaves the values of its sliders, spin fields and selects alone.
     pub wheel_only_scrolls: bool,
+    /// Whether pressing a check box changes its state without running what the app does on a click.
+    pub toggles_without_click: bool,
 }
 
 #[derive(Clone, Debug)]

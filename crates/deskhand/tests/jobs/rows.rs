@@ -61,6 +61,39 @@ fn a_qt6_menu_is_used_in_the_background() {
 }
 
 #[test]
+fn what_qt_does_on_a_click_is_done_by_press_and_set_value_too() {
+    for version in ["5", "6"] {
+        let (app, mut agent) = Sample::qt(version, "1", "2000");
+        assert!(agent.seen.mentions(r#"combobox "Find:" ="""#), "{:?}", agent.seen);
+        for (action, said) in [
+            (json!({"action": "press", "element": the("checkbox", "Details")}), "details True"),
+            (json!({"action": "set_value", "element": the("checkbox", "Wrap"), "value": true}), "wrap True"),
+            (json!({"action": "press", "element": the("listitem", "Advanced")}), "page Advanced"),
+            (
+                json!({"action": "set_value", "element": the("spinbutton", "Expiry"), "value": "2028-03-05"}),
+                "2028/03/05",
+            ),
+        ] {
+            agent.batch(json!([action]));
+            app.assert_said(said);
+            agent.observe(json!({}));
+        }
+    }
+}
+
+#[test]
+fn a_press_selects_a_gtk_row_and_a_click_passes_by_a_popover_s_list() {
+    let (app, mut agent) = Sample::gtk();
+    agent.batch(json!([{"action": "press", "element": the("cell", "Pears")}]));
+    app.assert_said("selected Pears");
+    agent.observe(json!({}));
+    agent.batch(json!([{"action": "click", "element": the("button", "Encoding")}]));
+    agent.observe(json!({}));
+    agent.batch(json!([{"action": "click", "element": {"role": "textbox"}}]));
+    app.assert_said("in the text");
+}
+
+#[test]
 fn a_search_that_cannot_read_every_row_says_so() {
     let (_app, mut agent) = Sample::qt("6", "1", "100000");
     let seen = agent.observe(json!({"query": "Row 99999"}));

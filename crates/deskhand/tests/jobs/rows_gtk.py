@@ -1,4 +1,4 @@
-"""A synthetic GTK 3 app with a tree of check boxes and a long text. Its title tells what was last ticked."""
+"""A synthetic GTK 3 app with a tree of check boxes and a long text. Its title tells what was last chosen."""
 
 from typing import Any
 
@@ -31,6 +31,16 @@ column.add_attribute(label, "text", 1)
 tree = Gtk.TreeView(model=store)
 tree.append_column(column)
 
+
+def tell_selection(selection: Any) -> None:
+    _, row = selection.get_selected()
+    # A click on a box selects its row too.
+    if row and "=" not in window.get_title():
+        window.set_title(f"selected {store[row][1]}")
+
+
+tree.get_selection().connect("changed", tell_selection)
+
 log = Gtk.TextView(wrap_mode=Gtk.WrapMode.WORD)
 log.get_buffer().set_text("word " * 500 + "Status: uploading")
 finish = Gtk.Button(label="Finish")
@@ -38,8 +48,20 @@ finish.connect("clicked", lambda _: log.get_buffer().set_text("word " * 500 + "S
 scrolled = Gtk.ScrolledWindow(vexpand=True)
 scrolled.add(log)
 
+log.connect("button-press-event", lambda *_: window.set_title("in the text"))
+
+encodings = Gtk.ListStore(str)
+for number in range(12):
+    encodings.append([f"Code {number}"])
+choices = Gtk.TreeView(model=encodings, headers_visible=False)
+choices.append_column(Gtk.TreeViewColumn("", Gtk.CellRendererText(), text=0))
+choices.show()
+encoding = Gtk.Button(label="Encoding")
+popover = Gtk.Popover(relative_to=encoding, modal=False, child=choices)
+encoding.connect("clicked", lambda _: popover.show())
+
 parts = Gtk.Box(orientation=1)
-for part in [tree, finish, scrolled]:
+for part in [tree, finish, scrolled, encoding]:
     parts.add(part)
 window.add(parts)
 window.show_all()

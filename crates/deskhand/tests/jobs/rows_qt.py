@@ -29,12 +29,32 @@ tree.itemChanged.connect(
     lambda item: window.setWindowTitle(f"{item.text(0)}={item.checkState(0) == core.Qt.CheckState.Checked}")
 )
 
+details = window.addToolBar("View").addAction("Details")
+details.setCheckable(True)
+details.triggered.connect(lambda on: window.setWindowTitle(f"details {on}"))
+
+wrap = widgets.QCheckBox("Wrap")
+wrap.clicked.connect(lambda on: window.setWindowTitle(f"wrap {on}"))
+
+pages = widgets.QListWidget()
+pages.addItems(["Basic", "Advanced"])
+pages.setMaximumHeight(60)
+pages.currentTextChanged.connect(lambda page: window.setWindowTitle(f"page {page}"))
+
+search = widgets.QComboBox(editable=True)
+search_label = widgets.QLabel("Find:")
+search_label.setBuddy(search)
+
+expiry = widgets.QDateEdit(core.QDate(2001, 2, 3), displayFormat="yyyy-MM-dd")
+expiry.setAccessibleName("Expiry")
+expiry.dateChanged.connect(lambda date: window.setWindowTitle(date.toString("yyyy/MM/dd")))
+
 pane = widgets.QWidget()
 layout = widgets.QVBoxLayout(pane)
-layout.addWidget(table)
-layout.addWidget(tree)
+for part in [table, tree, wrap, pages, search_label, search, expiry]:
+    layout.addWidget(part)
 window.setCentralWidget(pane)
-window.setGeometry(100, 100, 300, 500)
+window.setGeometry(100, 100, 300, 650)
 window.show()
 table.setCurrentCell(1500, 0)
 app.exec()

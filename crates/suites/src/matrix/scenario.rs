@@ -62,7 +62,10 @@ fn person_composes(run: &Run) -> bool {
         run.desktop.probe().chord(&[key.into()]);
     }
     let has_more = |line: &String| line.starts_with("name ") && line.matches('你').count() > before;
-    run.form.reports.wait(COMPOSE_DEADLINE, |lines| lines.iter().any(has_more)).iter().any(has_more)
+    let lines = run.form.reports.wait(COMPOSE_DEADLINE, |lines| lines.iter().any(has_more));
+    // A form reports a character before it draws it, and a slow one may still be at an earlier syllable.
+    std::thread::sleep(DRAWING);
+    lines.iter().chain(&run.form.reports.take()).any(has_more)
 }
 
 /// An input method would turn these words into other text, and the French layout moves most of their keys.
@@ -119,8 +122,6 @@ fn input_method_is_kept(run: &Run) -> Outcome {
     if !person_composes(run) {
         return Err(Shortfall::Wrong("the person's input method no longer composes".into()));
     }
-    // A form reports the character before it draws it.
-    std::thread::sleep(DRAWING);
     Ok(())
 }
 
@@ -273,8 +274,8 @@ fn move_and_resize(run: &Run) -> Outcome {
     {
         return Err(Shortfall::Impossible);
     }
-    succeeded(reply)?;
-    run.confirm("the window has its new bounds", || {
+    let reply = succeeded(reply)?;
+    run.confirm(&format!("the window went from {before:?} to {bounds}: {}", reply.text), || {
         let now = probe.bounds(run.form.window);
         (now.x, now.y, now.width) == (before.x + shift, before.y, before.width + growth)
     })?;

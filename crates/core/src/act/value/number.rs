@@ -17,6 +17,11 @@ pub(super) fn set(guard: &Guard, entry: &Entry, text: &str) -> Result<()> {
         if takes_words(&node) {
             return keeping_focus(guard, entry, || set_words(guard, entry, text));
         }
+        // A spin field may hold a whole date or time.
+        let is_no_number = |shown: &str| !shown.is_empty() && shown_number(shown) == [None, None];
+        if node.role == Role::SpinButton && node.value.as_deref().is_some_and(is_no_number) {
+            return keeping_focus(guard, entry, || text::set(guard, entry, text));
+        }
         return Err(Error::invalid(format!("A {} takes a number.", node.role.as_str())));
     };
     let range = node.range.filter(|(least, most)| least < most);
