@@ -275,9 +275,13 @@ fn move_and_resize(run: &Run) -> Outcome {
         return Err(Shortfall::Impossible);
     }
     let reply = succeeded(reply)?;
-    run.confirm(&format!("the window went from {before:?} to {bounds}: {}", reply.text), || {
+    // A window manager may lower a window so that its title bar shows, and the reply must then say how far.
+    let top = |bounds: &Value| bounds["y"].as_i64().unwrap_or_default() as i32;
+    let is_adjusted = reply.mentions("chose other bounds");
+    let lowered = if is_adjusted { top(&reply["windows"][0]["bounds"]) - top(&bounds) } else { 0 };
+    run.confirm("the window has its new bounds", || {
         let now = probe.bounds(run.form.window);
-        (now.x, now.y, now.width) == (before.x + shift, before.y, before.width + growth)
+        (now.x, now.y, now.width) == (before.x + shift, before.y + lowered, before.width + growth)
     })?;
     if run.setup.toolkit.has_elements() {
         return click_by_ref(run);
