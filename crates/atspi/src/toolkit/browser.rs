@@ -16,6 +16,7 @@ pub const PROFILE: Profile = Profile {
         button_arming: BROWSER_BUTTON_ARMING,
         text_validation: GTK_TEXT_VALIDATION,
         builds_tree_on_request: true,
+        misplaces_scrolled_elements: true,
         ..Profile::STANDARD.traits
     },
     is_browser: true,

@@ -71,6 +71,7 @@ impl Profile {
             builds_tree_on_request: false,
             wheel_only_scrolls: false,
             toggles_without_click: false,
+            misplaces_scrolled_elements: false,
         },
         coordinates: CoordType::Screen,
         scaling: Scaling::Whole,

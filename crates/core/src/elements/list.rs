@@ -68,6 +68,11 @@ impl Elements {
             );
         } else if elements.is_empty() && left_out == 0 && wanted.query.is_some() {
             notes.push("No element matches the query.".into());
+            if self.partial {
+                notes.push(
+                    "More is off screen that the app describes only in view: scroll, and ask again.".into(),
+                );
+            }
         } else if left_out == 0 && off_screen && before.is_none() {
             notes.push("More is off screen: scroll, or observe with query or max_elements.".into());
         }

@@ -2,9 +2,12 @@
 
 use deskhand_protocol::{Point, Rect, Result, Role, Stale};
 
-use super::baseline::Baseline;
+use super::baseline::{Baseline, Phase};
 use super::intent::Target;
+use super::meaning::is_control_sized;
+use super::pictures::widened;
 use crate::elements::Entry;
+use crate::image::Patch;
 use crate::platform::{Hit, Surface, SurfaceKind};
 use crate::view::View;
 
@@ -32,8 +35,9 @@ const MARGIN: [(f64, f64); 2] = [(-2.0, -2.0), (2.0, 2.0)];
 pub(super) enum Aim {
     /// A point, and the surface that would receive input there.
     At(Point, Surface),
-    /// The app's own tooltip lies on the point. It leaves when the pointer moves onto it.
-    UnderTooltip(Point, Surface),
+    /// The pointer must go there first. The app's own tooltip lies on the point and then leaves, or nothing is
+    /// drawn there and the element may then appear.
+    HoverFirst(Point, Surface),
     /// The element is out of view, or under something else in its window.
     Obscured,
 }
@@ -57,7 +61,7 @@ pub(super) fn at(baseline: &Baseline, view: &View, target: &Target) -> Result<Ai
 pub(super) fn at_point(baseline: &Baseline, view: &View, point: Point) -> Result<Aim> {
     let surface = baseline.recipient(view, point)?;
     if surface.kind == SurfaceKind::Tooltip {
-        return Ok(Aim::UnderTooltip(point, surface.clone()));
+        return Ok(Aim::HoverFirst(point, surface.clone()));
     }
     // Even an action's own effects must not shift the window that its coordinates refer to.
     if baseline.observation.member(surface.id).is_some_and(|member| member.surface.bounds != surface.bounds) {
@@ -70,12 +74,41 @@ pub(super) fn at_element(baseline: &Baseline, view: &View, entry: &Entry) -> Res
     let Some(part) = entry.visible_part(&baseline.usable_element(view, entry)?) else {
         return Ok(Aim::Obscured);
     };
+    Ok(match in_part(baseline, view, entry, part)? {
+        Aim::At(point, surface) if is_missing_from(baseline, view, entry, &surface, &part)? => {
+            Aim::HoverFirst(point, surface)
+        }
+        aim => aim,
+    })
+}
+
+/// After a scroll, a browser may claim a wrong place for an element, and its hit test may confirm that place.
+/// The picture then shows nothing there. A field or a large area may be blank by itself.
+fn is_missing_from(
+    baseline: &Baseline,
+    view: &View,
+    entry: &Entry,
+    surface: &Surface,
+    part: &Rect,
+) -> Result<bool> {
+    let platform = baseline.call.platform();
+    let may_be_misplaced = baseline.phase() == Phase::Prepared
+        && entry.node.role != Role::Textbox
+        && is_control_sized(part)
+        && view.screenshots(surface)
+        && platform.accessibility.traits(surface, &baseline.element_budget()).misplaces_scrolled_elements;
+    let Some(readable) = view.readable(surface).filter(|_| may_be_misplaced) else { return Ok(false) };
+    let frame = platform.capture.capture(readable, &baseline.call.budget)?;
+    Ok(Patch::cut(&frame, surface.bounds, &widened(part, (2.0, 2.0))).is_plain())
+}
+
+fn in_part(baseline: &Baseline, view: &View, entry: &Entry, part: Rect) -> Result<Aim> {
     let on_display = view.scene.display_of(&part).and_then(|display| display.bounds.intersection(&part));
     let (mut likely, mut is_window_exposed) = (None, false);
     for (tried, point) in spots(on_display.unwrap_or(part)).enumerate() {
         let surface = match baseline.recipient(view, point) {
             Ok(surface) if surface.kind == SurfaceKind::Tooltip => {
-                return Ok(Aim::UnderTooltip(point, surface.clone()));
+                return Ok(Aim::HoverFirst(point, surface.clone()));
             }
             Ok(surface) if surface.id == entry.shown_in => surface,
             Err(error) if error.reason != Some(Stale::Covered) => return Err(error),

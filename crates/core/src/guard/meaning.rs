@@ -12,7 +12,7 @@ use deskhand_protocol::{Error, Point, Rect, Result, Role, Stale, State};
 use super::baseline::{Baseline, Phase};
 use super::context::{self, Context, Owner, place};
 use super::money;
-use super::pictures::{Pictures, SPOT, Spot, around, widened};
+use super::pictures::{Pictures, SPOT, Sign, Spot, around, widened};
 use super::targets::{SeenTarget, Use};
 use crate::elements::{self, Elements, Entry, Wanted};
 use crate::image::{Changes, Patch};
@@ -212,7 +212,7 @@ impl<'a> Check<'a> {
             has_differed.set(has_differed.get() || !places.is_empty());
             Ok(places.into_iter().map(|place: Rect| place.translate(shift.x, shift.y)).collect())
         };
-        let message = if !self.pictures.only_restless(surface, differences)? {
+        let message = if !self.pictures.only_restless(surface, Sign::NewText, differences)? {
             "The row, form or dialog that the target acts on has changed. Look again."
         } else if has_differed.get() && self.has_other_amount(context)? {
             "An amount of money beside the target keeps changing. Act as soon as you have seen it, or ask the person."
@@ -385,7 +385,11 @@ impl<'a> Check<'a> {
                 .filter(is_dialog)
                 .collect())
         };
-        if self.pictures.only_restless(surface, dialogs)? { Ok(()) } else { Err(new_dialog()) }
+        if self.pictures.only_restless(surface, Sign::AnyChange, dialogs)? {
+            Ok(())
+        } else {
+            Err(new_dialog())
+        }
     }
 
     /// Without elements, the focus shows only as a border, a highlight or a caret, and a dialog as a panel.
@@ -407,7 +411,11 @@ impl<'a> Check<'a> {
             places.extend(texts.map(|text| widened(text, CLOCK)));
             Ok(places)
         };
-        if self.pictures.only_restless(surface, differences)? { Ok(()) } else { Err(new_dialog()) }
+        if self.pictures.only_restless(surface, Sign::AnyChange, differences)? {
+            Ok(())
+        } else {
+            Err(new_dialog())
+        }
     }
 
     fn whole_family(&self) -> Result<()> {
@@ -421,7 +429,7 @@ impl<'a> Check<'a> {
                 .surface(was.id)
                 .filter(|now| (now.bounds, now.on_screen) == (was.bounds, was.on_screen));
             let surface = now.ok_or(Stale::ContentChanged)?;
-            if !self.pictures.only_restless(surface, || self.changes_anywhere(surface))? {
+            if !self.pictures.only_restless(surface, Sign::AnyChange, || self.changes_anywhere(surface))? {
                 return Err(Stale::ContentChanged.into());
             }
         }
@@ -473,7 +481,7 @@ fn missing_from<'e>(
     shown.filter(move |entry| !known.contains(&content(entry))).filter_map(place)
 }
 
-fn is_control_sized(area: &Rect) -> bool {
+pub(super) fn is_control_sized(area: &Rect) -> bool {
     area.width <= CONTROL.0 && area.height <= CONTROL.1
 }
 

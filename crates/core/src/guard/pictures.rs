@@ -33,6 +33,13 @@ pub(super) enum Spot {
     SameElement,
 }
 
+/// What shows that a place keeps changing by itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sign {
+    NewText,
+    AnyChange,
+}
+
 /// The frames of one check. All of its targets share a capture, until a difference has to be watched.
 pub(super) struct Pictures<'a> {
     baseline: &'a Baseline<'a>,
@@ -149,6 +156,7 @@ impl<'a> Pictures<'a> {
     pub fn only_restless(
         &self,
         surface: &Surface,
+        sign: Sign,
         differences: impl Fn() -> Result<Vec<Rect>>,
     ) -> Result<bool> {
         let mut places = differences()?;
@@ -166,7 +174,7 @@ impl<'a> Pictures<'a> {
                 Some(verdict) => return Ok(verdict),
                 None => {
                     let next = self.next(surface)?;
-                    activity.add(between(&frame, &next, surface.bounds), clock.since(started));
+                    activity.add(between(&frame, &next, surface.bounds), sign, &places, clock.since(started));
                     (frame, places) = (next, differences()?);
                 }
             }
@@ -186,8 +194,15 @@ fn between(before: &Frame, now: &Frame, bounds: Rect) -> Changes {
 struct Activity(Vec<(Rect, Duration)>);
 
 impl Activity {
-    fn add(&mut self, changes: Changes, time: Duration) {
-        self.0.extend(changes.text.into_iter().chain(changes.blocks).map(|area| (area, time)));
+    /// A block that is far larger than the places is the whole window taking other colours, as it does with
+    /// the focus, and says nothing of them.
+    fn add(&mut self, changes: Changes, sign: Sign, places: &[Rect], time: Duration) {
+        const MOST_EXCESS: f64 = 16.0;
+        let counts = |block: &Rect| {
+            sign == Sign::AnyChange && places.iter().any(|place| block.area() <= MOST_EXCESS * place.area())
+        };
+        let blocks = changes.blocks.into_iter().filter(counts);
+        self.0.extend(changes.text.into_iter().chain(blocks).map(|area| (area, time)));
     }
 
     /// Whether all of the places are restless, or `None` while it is too early to tell.
@@ -213,6 +228,21 @@ impl Activity {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_new_amount_is_no_clock_because_its_window_gains_and_loses_the_focus() {
+        let (label, window) = (Rect::new(100, 0, 50, 10), Rect::new(0, 0, 600, 400));
+        let verdict = |sign, block: Rect| {
+            let mut activity = Activity::default();
+            for time in [100, 900] {
+                let changes = Changes { blocks: vec![block], ..Changes::default() };
+                activity.add(changes, sign, &[label], Duration::from_millis(time));
+            }
+            activity.verdict(&[label], Duration::from_millis(1200))
+        };
+        assert_eq!([verdict(Sign::NewText, label), verdict(Sign::AnyChange, window)], [Some(false); 2]);
+        assert_eq!(verdict(Sign::AnyChange, label), Some(true));
+    }
 
     #[test]
     fn a_clock_is_restless_but_a_transition_or_a_neighbour_is_not() {

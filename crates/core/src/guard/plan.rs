@@ -351,9 +351,7 @@ fn pointer(aim: Aim, events: Vec<Event>, purpose: Purpose) -> Verdict {
     };
     match aim {
         Aim::At(at, surface) => Verdict::Send(plan(at, surface, events, purpose)),
-        Aim::UnderTooltip(at, tooltip) => {
-            Verdict::ClearFirst(plan(at, tooltip, Vec::new(), Purpose::Clearing))
-        }
+        Aim::HoverFirst(at, tooltip) => Verdict::ClearFirst(plan(at, tooltip, Vec::new(), Purpose::Clearing)),
         Aim::Obscured => Verdict::Obscured,
     }
 }

@@ -124,6 +124,11 @@ impl Patch {
         (0..self.pixels.len().min(other.pixels.len())).filter(|at| self.differs(other, *at))
     }
 
+    /// Whether it is all of one colour.
+    pub fn is_plain(&self) -> bool {
+        self.pixels.windows(2).all(|pair| pair[0] == pair[1])
+    }
+
     /// Whether most of it has another colour, and not just another shade.
     pub fn is_recoloured(&self, before: &Self) -> bool {
         let far = self.differing(before).filter(|at| self.distance(before, *at) > HOVER);

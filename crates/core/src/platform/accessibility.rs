@@ -102,6 +102,8 @@ pub struct AppTraits {
     pub wheel_only_scrolls: bool,
     /// Whether pressing a check box changes its state without running what the app does on a click.
     pub toggles_without_click: bool,
+    /// Whether it may give a wrong place for an element after a scroll, as browsers do under a CSS transform.
+    pub misplaces_scrolled_elements: bool,
 }
 
 #[derive(Clone, Debug)]
