@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{Scene, Surface};
-use deskhand_protocol::Result;
 use deskhand_protocol::keys::Key;
+use deskhand_protocol::{Rect, Result};
 
 /// The display server's side of accessibility.
 pub trait Desktop: Send + Sync {
@@ -15,6 +15,10 @@ pub trait Desktop: Send + Sync {
 
     /// The surfaces and the focus as they are now.
     fn scene(&self, budget: &Budget) -> Result<Arc<Scene>>;
+
+    /// All that a surface's app draws, its shadow included, counted from the surface's corner. It is `None` where
+    /// apps know their windows' places on the screen, which under Wayland they do not.
+    fn drawn_area(&self, surface: &Surface) -> Option<Rect>;
 
     /// `None` if events cannot be addressed to one window. Requests that need them are then declined.
     fn window_input(&self) -> Option<&dyn WindowInput>;

@@ -31,13 +31,15 @@ mod vocabulary;
 mod window;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{
     Accessibility, AppTraits, ElementRequest, Handle, Hit, NoTree, Node, Outcome, Permit, Readable, Scope,
     Surface, SurfaceKind, Tree,
 };
-use deskhand_protocol::{Code, Page, Point, Result, Stale};
+use deskhand_protocol::{Code, Error, Page, Permission, Point, Result, Stale};
+use parking_lot::Mutex;
 
 use act::WindowKeys;
 use app::App;
@@ -52,16 +54,36 @@ use toolkit::{Readiness, Toolkit};
 pub struct AtSpi {
     desktop: Arc<dyn Desktop>,
     directory: Directory,
+    bus_failure: Mutex<Option<(Instant, Error)>>,
 }
 
 impl AtSpi {
     pub fn new(desktop: Arc<dyn Desktop>) -> Self {
-        Self { directory: Directory::new(desktop.clone()), desktop }
+        Self { directory: Directory::new(desktop.clone()), desktop, bus_failure: Mutex::default() }
     }
 
-    /// Fails if the bus cannot be reached.
-    pub fn status(&self) -> Result<()> {
-        self.directory.check_bus(&Budget::of(timing::BUS_STATUS))
+    /// Whether the bus can be reached, as `doctor` lists it.
+    pub fn permission(&self) -> Permission {
+        let bus = self.bus_status();
+        Permission {
+            name: "Accessibility bus".into(),
+            granted: bus.is_ok(),
+            required: false,
+            remedy: bus.err().map(|error| error.message).unwrap_or_default(),
+            settings_url: None,
+            holder: None,
+        }
+    }
+
+    fn bus_status(&self) -> Result<()> {
+        if let Some((when, error)) = &*self.bus_failure.lock()
+            && when.elapsed() < timing::BUS_FAILURE_MEMORY
+        {
+            return Err(error.clone());
+        }
+        self.directory
+            .check_bus(&Budget::of(timing::BUS_STATUS))
+            .inspect_err(|error| *self.bus_failure.lock() = Some((Instant::now(), error.clone())))
     }
 
     /// Whether some app would deadlock if our connections to it closed. One that is too busy to tell might.

@@ -33,3 +33,5 @@ pub const PAGE_HIT_TEST: Duration = Duration::from_millis(80);
 pub const PAGE_SCROLL: Duration = Duration::from_millis(200);
 /// A browser brings the places in and around a frame up to date within this time of a hit test.
 pub const FRAME_PLACES: Duration = Duration::from_millis(150);
+/// A failure to reach the accessibility bus is remembered for this long, as every call asks about it.
+pub const BUS_FAILURE_MEMORY: Duration = Duration::from_secs(2);

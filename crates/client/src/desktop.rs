@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use deskhand_protocol::text::excerpt;
 use deskhand_protocol::{Code, Error, Result};
 
+/// What Wayland's own library assumes when no display is named.
+const USUAL_WAYLAND_DISPLAY: &str = "wayland-0";
+
 /// One desktop of the person's. Every spelling of it gives the same id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DesktopId {
     /// The screens of a display are one desktop. `host` is empty for a local display.
     X11 { host: String, number: u16 },
+    /// The value of `WAYLAND_DISPLAY`: the name of a socket in the runtime folder, or its path.
+    Wayland(String),
     /// The person's one graphical session.
     MacOs,
 }
@@ -26,15 +31,15 @@ impl DesktopId {
 
     fn on_linux(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         // A Wayland session has a DISPLAY too, which reaches only some of its apps.
-        let is_wayland = variable("WAYLAND_DISPLAY").is_some()
-            || variable("XDG_SESSION_TYPE").as_deref() == Some("wayland");
-        let cause = match variable("DISPLAY") {
-            _ if is_wayland => "This is a Wayland session, where Deskhand cannot guard input.",
-            None => "There is no desktop: DISPLAY is not set. An MCP host must pass it on.",
-            Some(display) => return Self::of_display(&display),
-        };
-        let message = format!("{cause} For a private desktop, run `deskhand desktop -- COMMAND`.");
-        Err(Error::new(Code::Disabled, message))
+        if let Some(name) = variable("WAYLAND_DISPLAY") {
+            return Ok(Self::Wayland(name));
+        }
+        if variable("XDG_SESSION_TYPE").as_deref() == Some("wayland") {
+            return Ok(Self::Wayland(USUAL_WAYLAND_DISPLAY.into()));
+        }
+        let message = "There is no desktop: DISPLAY is not set, nor is WAYLAND_DISPLAY. An MCP host must pass them on. \
+                       For a private desktop, run `deskhand desktop -- COMMAND`.";
+        Self::of_display(&variable("DISPLAY").ok_or_else(|| Error::new(Code::Disabled, message))?)
     }
 
     /// The desktop that a value of `DISPLAY` names.
@@ -51,10 +56,10 @@ impl DesktopId {
 
     /// Where its service listens, given the folder of sockets.
     pub fn socket_in(&self, runtime_dir: &Path) -> PathBuf {
+        let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         runtime_dir.join(match self {
-            Self::X11 { host, number } => {
-                format!("x{}-{number}.sock", host.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
-            }
+            Self::X11 { host, number } => format!("x{}-{number}.sock", plain(host)),
+            Self::Wayland(name) => format!("w-{}.sock", plain(name.rsplit('/').next().unwrap_or_default())),
             Self::MacOs => "desktop.sock".into(),
         })
     }
@@ -79,6 +84,6 @@ mod tests {
     fn a_wayland_session_is_not_taken_for_its_x_display() {
         let detected =
             DesktopId::on_linux(|name| Some(if name == "DISPLAY" { ":0" } else { "wayland" }.into()));
-        assert!(detected.unwrap_err().message.contains("Wayland"));
+        assert_eq!(detected, Ok(DesktopId::Wayland("wayland".into())));
     }
 }

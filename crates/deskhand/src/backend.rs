@@ -10,11 +10,28 @@ pub fn run(serve: impl FnOnce(Result<Platform>) + Send + 'static) {
     match DesktopId::detect() {
         #[cfg(target_os = "linux")]
         Ok(DesktopId::X11 { .. }) => deskhand_x11::run(serve),
+        #[cfg(target_os = "linux")]
+        Ok(DesktopId::Wayland(display)) => serve(open_gnome(&display)),
         #[cfg(target_os = "macos")]
         Ok(DesktopId::MacOs) => deskhand_macos::run(serve),
         Ok(_) => serve(Err(Error::new(Code::Disabled, "This build has no back end for this desktop."))),
         Err(error) => serve(Err(error)),
     }
+}
+
+/// GNOME is the one Wayland desktop that has a bridge.
+#[cfg(target_os = "linux")]
+fn open_gnome(display: &str) -> Result<Platform> {
+    use deskhand_gnome::extension::{State, probe};
+
+    deskhand_gnome::open(display).map_err(|error| match probe(display) {
+        State::Ready { .. } | State::Frozen => error,
+        State::Refused => Error::new(
+            Code::Disabled,
+            "Deskhand's GNOME extension lets in no program from a sandbox, such as a Flatpak or a Snap. Run Deskhand outside it.",
+        ),
+        state => crate::gnome::why_not(state),
+    })
 }
 
 /// The installed apps, where they can be listed without a desktop.

@@ -3,16 +3,25 @@
 //! - [`Apps`] lists the installed apps, tells from a window's [`Claims`] which app it belongs to, and launches one.
 //! - [`bus`] makes D-Bus calls within a budget. Through it, [`screen_lock`] asks whether the screen is locked, and
 //!   [`input_method`] switches composing off while exact text is typed.
-//! - [`portal`] knows the dialog in which the person chooses what to share of the screen.
+//! - [`identity`] tells the app of a popup or a dialog from the other windows of its process.
+//! - [`sharing`] finds the browsers and the portals whose windows show other apps.
+//! - [`habits`], [`symbols`] and [`click_series`] say how apps read keys and buttons, and [`formats`] what they copy.
 //! - [`tray`] makes surfaces and elements of the tray icons that the desktop's shell draws.
 #![cfg(target_os = "linux")]
 
 mod apps;
 pub mod bus;
+pub mod click_series;
+pub mod formats;
+pub mod habits;
+pub mod identity;
 pub mod input_method;
-pub mod portal;
+mod portal;
 pub mod screen_lock;
-mod timing;
+pub mod sharing;
+pub mod symbols;
+pub mod threads;
+pub mod timing;
 pub mod tray;
 
 pub use apps::{Apps, Claims};

@@ -11,7 +11,7 @@ use deskhand_protocol::Result;
 use crate::bus::{Bus, Service};
 use crate::timing::QUESTION;
 
-/// The portal back ends that can share the screen of an X11 session.
+/// The portal back ends that can share the screen.
 const SHARING_BACK_ENDS: [&str; 2] = ["gnome", "kde"];
 
 /// Whether a program is a portal whose windows may now show other apps. One that does not answer may.

@@ -24,3 +24,16 @@ pub const ACTIVATION_DEADLINE: Duration = Duration::from_secs(120);
 pub const QUICKEST_CALL: Duration = Duration::from_micros(4);
 /// A bus that has failed is left alone for this long, so that it does not slow every call.
 pub const RETRY_AFTER: Duration = Duration::from_secs(5);
+/// Chromium and Firefox take a press with the timestamp of the last one for a copy of it, and X counts
+/// in milliseconds. So each further press of a double click comes this much later.
+pub const BETWEEN_PRESSES: Duration = Duration::from_millis(2);
+/// Toolkits count presses that are closer than this as one series. Chromium waits longest.
+pub const DOUBLE_CLICK: Duration = Duration::from_millis(500);
+/// GTK 3 takes a press for the third of a series until twice its double-click time of 400 ms has passed.
+pub const TRIPLE_CLICK: Duration = Duration::from_millis(820);
+/// An app that polls its input has finished reading events this long after it answered a ping.
+pub const HOLD_AFTER_PING: Duration = Duration::from_millis(20);
+/// How long a press lasts for such an app if it answers no pings: more than a frame at 20 a second.
+pub const HOLD_WITHOUT_PING: Duration = Duration::from_millis(60);
+/// A new thread has its parent's name until it runs, so its name is read again for this long.
+pub const THREAD_NAMING: Duration = Duration::from_secs(1);

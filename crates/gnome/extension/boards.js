@@ -5,6 +5,7 @@ import GLib from 'gi://GLib';
 import Meta from 'gi://Meta';
 
 import {LARGEST_PAYLOAD} from './client.js';
+import {firstSerial} from './main_loop.js';
 import {ManyFormats} from './many_formats.js';
 import {typeName} from './scene.js';
 
@@ -37,8 +38,7 @@ export class Boards {
     #holdings = new Map();
     /** @type {Map<Meta.SelectionType, Client>} Who made each offer that does not last. */
     #offeredBy = new Map();
-    /** It starts at the time, so that a board does not get an old serial again after the bridge has restarted. */
-    #serial = GLib.get_monotonic_time();
+    #serial = firstSerial();
     /** @type {WeakSet<Meta.SelectionSource>} */
     #ownSources = new WeakSet();
 

@@ -2,6 +2,7 @@
 
 import GLib from 'gi://GLib';
 
+import {firstSerial} from './main_loop.js';
 import {actorOf, allWindows, findWindow} from './windows.js';
 
 /** @import Meta from 'gi://Meta' */
@@ -12,9 +13,9 @@ const LAYOUT_SIGNALS = ['position-changed', 'size-changed', 'shown', 'notify::ti
 export class Changes {
     /** How often a window was raised or focused. It shows such a change even after another has undone it. */
     reorderings = 0;
-    #count = 1;
+    #count = firstSerial();
     /** The count when any window last changed, apart from its pixels. */
-    #layoutAt = 1;
+    #layoutAt = this.#count;
     /** @type {Map<Meta.Window, number>} The count when each window was last drawn. */
     #drawnAt = new Map();
     /** @type {Set<() => void>} */

@@ -1,6 +1,7 @@
 // Compare and send. Both happen in one turn of the main loop, in which no app can raise or focus anything.
 
 import Clutter from 'gi://Clutter';
+import GLib from 'gi://GLib';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {Devices, dispatch, dispatchPending, isValid} from './devices.js';
@@ -24,6 +25,7 @@ const {DEVICE_ADDED, DEVICE_REMOVED} = Clutter.EventType;
  * @property {number} heard
  * @property {[number, number] | null} at
  * @property {number | null} recipient
+ * @property {number} until_ms The monotonic time after which the decision is too old.
  */
 
 export class Input {
@@ -76,13 +78,9 @@ export class Input {
         return {in_time: this.#wasResumedInTime};
     }
 
-    /**
-     * @param {Client} client
-     * @param {{type: string, code: number}[] | null} held What to let go of, or else all that the client holds.
-     */
-    release(client, held) {
-        const isMeant = (/** @type {Press} */ press) => held?.some(each => isSame(each, press)) ?? true;
-        const presses = this.#down.filter(each => each.client === client && isMeant(each.press));
+    /** @param {Client} client */
+    release(client) {
+        const presses = this.#down.filter(each => each.client === client);
         if (presses.length === 0) return;
         this.#deliver(client, presses.map(({press}) => ({...press, down: false})).reverse());
     }
@@ -91,9 +89,9 @@ export class Input {
      * @param {Expected} expected
      * @returns {boolean}
      */
-    #isAsExpected({serial, heard, at, recipient}) {
+    #isAsExpected({serial, heard, at, recipient, until_ms: until}) {
         const isSameScene = this.#scene.read().serial === serial && this.#listener.heard === heard;
-        return isSameScene && (!at || windowAt(at) === recipient);
+        return isSameScene && (!at || windowAt(at) === recipient) && GLib.get_monotonic_time() <= until * 1000;
     }
 
     /**
@@ -140,7 +138,7 @@ export class Input {
 }
 
 /**
- * @param {{type: string, code: number}} one
+ * @param {Press} one
  * @param {Press} other
  * @returns {boolean}
  */

@@ -3,6 +3,9 @@
 import GLib from 'gi://GLib';
 import Meta from 'gi://Meta';
 import {getKeyboardManager} from 'resource:///org/gnome/shell/misc/keyboardManager.js';
+import {getInputSourceManager} from 'resource:///org/gnome/shell/ui/status/keyboard.js';
+
+import {firstSerial} from './main_loop.js';
 
 /** @import {Client} from './client.js' */
 
@@ -12,7 +15,7 @@ const MOST_KEYS = 64;
 
 export class Keymap {
     /** It changes whenever the keymap does. */
-    #serial = 1;
+    #serial = firstSerial();
     /** @type {Client | null} */
     #borrower = null;
     #isSwitching = false;
@@ -33,6 +36,7 @@ export class Keymap {
             group: this.#borrower ? 0 : (getKeyboardManager().currentLayout?.groupIndex ?? 0),
             caps_lock: keymap.get_caps_lock_state(),
             num_lock: keymap.get_num_lock_state(),
+            composing: getInputSourceManager().currentSource?.type === 'ibus',
         };
     }
 

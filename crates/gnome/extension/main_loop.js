@@ -10,6 +10,15 @@ const ABOVE_ALL_PRIORITIES = -2000;
 let waylandSource = null;
 
 /**
+ * A counter starts at the time, so that it goes on growing after the bridge has restarted.
+ *
+ * @returns {number}
+ */
+export function firstSerial() {
+    return GLib.get_monotonic_time();
+}
+
+/**
  * @param {number} milliseconds
  * @returns {Promise<void>}
  */

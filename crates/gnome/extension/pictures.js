@@ -50,12 +50,13 @@ export class Pictures {
     }
 
     /**
-     * @param {Meta.Window} window
+     * @param {number} id
      * @param {{x: number, y: number, width: number, height: number}} area In global points.
      * @returns {Promise<import('./client.js').Reply>} It has no size while the window has no steady picture.
      */
-    async capture(window, area) {
-        const actor = actorOf(window);
+    async capture(id, area) {
+        const window = findWindow(id);
+        const actor = window && actorOf(window);
         const picture = actor && !isAnimated(actor) ? await read(actor, window, area) : null;
         if (!picture) return {size: null};
         const payload = picture.get_pixels();

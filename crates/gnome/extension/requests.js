@@ -61,7 +61,7 @@ export class Requests {
             case 'wake':
                 return this.#pictures.wake(request.windows);
             case 'capture':
-                return this.#pictures.capture(windowById(request.window), request.area);
+                return this.#pictures.capture(request.window, request.area);
             case 'arrange':
                 return arrange(windowById(request.window), request.change, request.frame);
             case 'ping':
@@ -77,7 +77,7 @@ export class Requests {
             case 'resume':
                 return this.#input.resume();
             case 'release':
-                this.#input.release(client, request.held);
+                this.#input.release(client);
                 return {};
             case 'return_keys':
                 return this.#keymap.giveBack(client);
@@ -99,7 +99,7 @@ export class Requests {
      */
     forget(client) {
         const steps = [
-            () => this.#input.release(client, null),
+            () => this.#input.release(client),
             () => this.#keymap.giveBack(client),
             () => this.#listener.forget(client),
             () => this.#boards.forget(client),

@@ -5,6 +5,7 @@ import GObject from 'gi://GObject';
 import Meta from 'gi://Meta';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
+import {firstSerial} from './main_loop.js';
 import {actorOf, allWindows, isAnimated} from './windows.js';
 
 const TYPE_NAMES = new Map(Object.entries(Meta.WindowType).map(([name, type]) => [type, name.toLowerCase()]));
@@ -13,7 +14,7 @@ export class Scene {
     #changes;
     #keymap;
     #boards;
-    #serial = 0;
+    #serial = firstSerial();
     #last = '';
 
     /**

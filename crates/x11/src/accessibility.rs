@@ -100,6 +100,10 @@ impl Desktop for AccessibilityHost {
         Ok(self.scenes.scene(budget)?)
     }
 
+    fn drawn_area(&self, _: &Surface) -> Option<deskhand_protocol::Rect> {
+        None
+    }
+
     fn window_input(&self) -> Option<&dyn WindowInput> {
         Some(self)
     }

@@ -14,11 +14,12 @@
 //! `Manager` passes requests to the window manager. `Selections` keeps the clipboard, on a
 //! second connection. Elements come from `deskhand-atspi`, and app identities from `deskhand-freedesktop`.
 //!
+//! [`xwayland`] lends some of these parts to a back end for Wayland.
+//!
 //! A thread that holds the server grab takes only locks that are never held during a wait.
 #![cfg(target_os = "linux")]
 
 mod accessibility;
-mod apps;
 mod capture;
 mod changes;
 mod clipboard;
@@ -26,7 +27,6 @@ mod connection;
 mod devices;
 mod fault;
 mod grabs;
-mod habits;
 mod input;
 mod keyboard;
 mod listener;
@@ -36,19 +36,18 @@ mod protocols;
 mod record;
 mod scene;
 mod session;
-mod threads;
 mod timing;
 mod windows;
+pub mod xwayland;
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use deskhand_atspi::AtSpi;
 use deskhand_core::platform::{Platform, Signal};
 use deskhand_freedesktop::tray::{Tray, WithTrayIcons};
-use deskhand_protocol::{Code, Error};
+use deskhand_protocol::Error;
 
 use accessibility::AccessibilityHost;
-use apps::InstalledApps;
 use capture::Capturer;
 use changes::Changes;
 use clipboard::Selections;
@@ -66,7 +65,6 @@ use protocols::Protocols;
 use record::Recorder;
 use scene::Scenes;
 use session::X11Session;
-use timing::deadline;
 use windows::X11Windows;
 
 /// Connects to the desktop that the environment names, and hands it to `serve`.
@@ -83,19 +81,14 @@ fn connect() -> Result<Platform> {
     }
     let display = variable("DISPLAY")
         .ok_or_else(|| Fault::no_desktop("DISPLAY is not set, so there is no desktop."))?;
-    // Setting up waits for the server without limit, so it runs on a thread that can be left behind.
-    let (sender, receiver) = mpsc::channel();
-    connection::spawn("x11-connect", move || {
-        if sender.send(assemble(&display)).is_err() {
-            tracing::debug!("the X server answered too late");
-        }
-    })?;
-    let frozen = |_| Error::new(Code::TimedOut, "The X server does not answer. It may be frozen.");
-    receiver.recv_timeout(deadline::CONNECT).map_err(frozen)?
+    connection::set_up(move || assemble(&display))
 }
 
 fn assemble(display: &str) -> Result<Platform> {
     let connection = Connection::open(display)?;
+    if connection.is_xwayland()? {
+        return Err(Fault::no_desktop(connection::WAYLAND));
+    }
     let devices = XtestDevices::find(&connection)?;
     let apps = Arc::<deskhand_freedesktop::Apps>::default();
     let tray = Arc::<Tray>::default();
@@ -148,7 +141,7 @@ fn assemble(display: &str) -> Result<Platform> {
     })));
     Ok(Platform {
         session: Arc::new(X11Session::new(connection.clone(), scenes.clone(), accessibility.clone())),
-        apps: Arc::new(InstalledApps(apps)),
+        apps,
         input: Arc::new(Sender::new(input::Parts {
             connection: connection.clone(),
             devices,

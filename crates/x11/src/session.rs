@@ -1,26 +1,23 @@
 //! The seam's [`Session`]: whether the display and the accessibility bus are there, and the screen is locked.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use deskhand_atspi::AtSpi;
 use deskhand_core::Budget;
 use deskhand_core::platform::{Grab, Scene, Session, SurfaceKind};
 use deskhand_freedesktop::screen_lock::ScreenLock;
-use deskhand_protocol::{Error, Permission, Result};
-use parking_lot::Mutex;
+use deskhand_protocol::{Permission, Result};
 
 use crate::connection::Connection;
 use crate::locker;
 use crate::scene::Scenes;
-use crate::timing::{deadline, tuned};
+use crate::timing::deadline;
 
 pub struct X11Session {
     connection: Arc<Connection>,
     scenes: Arc<Scenes>,
     accessibility: Arc<AtSpi>,
     screen_lock: ScreenLock,
-    bus_failure: Mutex<Option<(Instant, Error)>>,
 }
 
 impl X11Session {
@@ -30,34 +27,14 @@ impl X11Session {
             scenes,
             accessibility,
             screen_lock: ScreenLock::from_environment(),
-            bus_failure: Mutex::default(),
         }
-    }
-
-    fn bus_status(&self) -> Result<()> {
-        if let Some((when, error)) = &*self.bus_failure.lock()
-            && when.elapsed() < tuned::BUS_FAILURE_MEMORY
-        {
-            return Err(error.clone());
-        }
-        self.accessibility
-            .status()
-            .inspect_err(|error| *self.bus_failure.lock() = Some((Instant::now(), error.clone())))
     }
 }
 
 impl Session for X11Session {
     fn permissions(&self) -> Result<Vec<Permission>> {
         self.connection.require_alive()?;
-        let bus = self.bus_status();
-        Ok(vec![Permission {
-            name: "Accessibility bus".into(),
-            granted: bus.is_ok(),
-            required: false,
-            remedy: bus.err().map(|error| error.message).unwrap_or_default(),
-            settings_url: None,
-            holder: None,
-        }])
+        Ok(vec![self.accessibility.permission()])
     }
 
     fn is_locked(&self, budget: &Budget) -> Result<bool> {

@@ -42,19 +42,6 @@ pub mod tuned {
     pub const NEXT_PAINT: Duration = Duration::from_millis(150);
     /// A window with a background may have nothing to draw on it, so its first paint is not awaited long.
     pub const PAINT_OVER_BACKGROUND: Duration = Duration::from_millis(300);
-    /// Chromium and Firefox take a press with the timestamp of the last one for a copy of it, and X counts
-    /// in milliseconds. So each further press of a double click comes this much later.
-    pub const BETWEEN_PRESSES: Duration = Duration::from_millis(2);
-    /// Toolkits count presses that are closer than this as one series. Chromium waits longest.
-    pub const DOUBLE_CLICK: Duration = Duration::from_millis(500);
-    /// GTK 3 takes a press for the third of a series until twice its double-click time of 400 ms has passed.
-    pub const TRIPLE_CLICK: Duration = Duration::from_millis(820);
-    /// An app that polls its input has finished reading events this long after it answered a ping.
-    pub const HOLD_AFTER_PING: Duration = Duration::from_millis(20);
-    /// How long a press lasts for such an app if it answers no pings: more than a frame at 20 a second.
-    pub const HOLD_WITHOUT_PING: Duration = Duration::from_millis(60);
-    /// A failure to reach the accessibility bus is remembered for this long, as every call asks about it.
-    pub const BUS_FAILURE_MEMORY: Duration = Duration::from_secs(2);
     /// An app that cannot tell us has read all its keys once it has been at rest for this long.
     pub const REST_AFTER_KEYS: Duration = Duration::from_millis(60);
     /// How often we look whether it is at rest.
@@ -63,8 +50,6 @@ pub mod tuned {
     pub const RESTS_AFTER_ONE_KEY: u32 = 3;
     /// How often we look then.
     pub const ONE_KEY_SAMPLING: Duration = Duration::from_millis(1);
-    /// A new thread has its parent's name until it runs, so its name is read again for this long.
-    pub const THREAD_NAMING: Duration = Duration::from_secs(1);
     /// A paste that comes this soon after the person's input may be the person's own.
     pub const PERSON_JUST_HEARD: Duration = Duration::from_millis(200);
     /// How long such a paste waits for the core to give the person's content back.

@@ -13,7 +13,8 @@ mod launcher;
 mod launches;
 mod process;
 
-use deskhand_core::platform::{Installed, Program};
+use deskhand_core::Budget;
+use deskhand_core::platform::{self, Installed, Permit, Program};
 use deskhand_protocol::{App, Error, Result};
 #[cfg(doc)]
 use deskhand_store::Provenance;
@@ -71,5 +72,15 @@ impl Apps {
             launcher::Start::Command(mut command) => self.launches.spawn(&mut command, &installed.app),
             launcher::Start::Activation(service) => service.activate(),
         }
+    }
+}
+
+impl platform::Apps for Apps {
+    fn installed(&self, _: &Budget) -> Result<Vec<Installed>> {
+        Ok(self.installed())
+    }
+
+    fn launch(&self, permit: Permit<Installed>, _: &Budget) -> Result<()> {
+        self.launch(&permit.redeem()?)
     }
 }

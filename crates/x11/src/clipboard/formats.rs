@@ -1,44 +1,10 @@
-//! Which of a selection's targets are its content, and the targets in which text is offered.
+//! The targets in which text is offered.
 
 use deskhand_core::platform::{Content, Format};
+pub use deskhand_freedesktop::formats::{TEXT, is_content, is_secret};
 use x11rb::protocol::xproto::{Atom, AtomEnum};
 
 use crate::connection::text_in;
-
-/// The targets that are part of the protocol, or that make the owner do something.
-const NOT_CONTENT: [&str; 13] = [
-    "TARGETS",
-    "MULTIPLE",
-    "TIMESTAMP",
-    "INCR",
-    "SAVE_TARGETS",
-    "DELETE",
-    "INSERT_SELECTION",
-    "INSERT_PROPERTY",
-    "_MOTIF_LOSE_SELECTION",
-    "_MOTIF_SNAPSHOT",
-    // This is the address of a buffer in the owner's memory.
-    "GTK_TEXT_BUFFER_CONTENTS",
-    // Each of these opens a transfer at the document portal that works only once. The same files are
-    // always offered as `text/uri-list` too.
-    "application/vnd.portal.filetransfer",
-    "application/vnd.portal.files",
-];
-
-/// The targets that are ids of the owner's resources, which it frees when it loses the selection.
-const RESOURCES: [&str; 4] = ["PIXMAP", "BITMAP", "DRAWABLE", "COLORMAP"];
-
-/// The targets that hold plain text, the best first.
-pub const TEXT: [&str; 4] = ["UTF8_STRING", "text/plain;charset=utf-8", "STRING", "text/plain"];
-
-pub fn is_content(target: &str) -> bool {
-    !NOT_CONTENT.contains(&target) && !RESOURCES.contains(&target)
-}
-
-/// KeePassXC and other password managers mark a secret in this way, for clipboard managers.
-pub fn is_secret(formats: &[Format]) -> bool {
-    formats.iter().any(|format| format.name == "x-kde-passwordManagerHint" && format.bytes == b"secret")
-}
 
 pub fn text_of(content: &Content) -> Option<String> {
     let format = TEXT.iter().find_map(|name| content.formats.iter().find(|format| format.name == *name))?;

@@ -8,7 +8,7 @@ mod atoms;
 mod socket;
 mod watched;
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -35,6 +35,7 @@ use socket::Socket;
 pub use watched::{Watched, lock_within};
 
 use crate::fault::{Fault, Result};
+use crate::timing::deadline;
 
 pub type Wire = RustConnection<Socket>;
 
@@ -113,6 +114,18 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
     }
 }
 
+/// Setting up waits for the server without limit, so it runs on a thread that can be left behind.
+pub fn set_up<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    spawn("x11-connect", move || {
+        if sender.send(work()).is_err() {
+            tracing::debug!("the X server answered too late");
+        }
+    })?;
+    let frozen = |_| Error::new(Code::TimedOut, "The X server does not answer. It may be frozen.");
+    receiver.recv_timeout(deadline::CONNECT).map_err(frozen)?
+}
+
 impl Connection {
     /// It waits for a frozen server. Nothing else works before [`Connection::read_events`].
     pub fn open(display: &str) -> Result<Arc<Self>> {
@@ -124,9 +137,6 @@ impl Connection {
         let tray_selection = x.intern_atom(false, format!("_NET_SYSTEM_TRAY_S{screen}").as_bytes())?;
         let (atoms, tray_selection) = (Atoms::new(&x)?.reply()?, tray_selection.reply()?.atom);
         x.maximum_request_bytes();
-        if x.extension_information("XWAYLAND")?.is_some() {
-            return Err(Fault::no_desktop(WAYLAND));
-        }
         for name in REQUIRED_EXTENSIONS {
             if x.extension_information(name)?.is_none() {
                 return Err(Fault::no_desktop(&format!("The X server lacks the {name} extension.")));
@@ -137,6 +147,10 @@ impl Connection {
         let own = create_hidden_window(&x, root)?;
         let (synced, is_lost, server_grab) = Default::default();
         Ok(Arc::new(Self { x, root, own, atoms, tray_selection, synced, is_lost, server_grab }))
+    }
+
+    pub fn is_xwayland(&self) -> Result<bool> {
+        Ok(self.x.extension_information("XWAYLAND")?.is_some())
     }
 
     /// Gives each event to `hear`, until the connection is lost.

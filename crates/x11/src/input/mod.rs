@@ -5,7 +5,6 @@
 //! between. Under the grab we talk only to the X server.
 
 mod buttons;
-mod series;
 mod steps;
 mod xtest;
 
@@ -16,6 +15,10 @@ use deskhand_core::Budget;
 use deskhand_core::platform::{
     ChordUse, Grab, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, SurfaceKind,
 };
+use deskhand_freedesktop::click_series::LastClick;
+use deskhand_freedesktop::habits::{Habits, KnownHabits};
+use deskhand_freedesktop::symbols::{event_symbols, text_symbols};
+use deskhand_freedesktop::timing::{HOLD_AFTER_PING, HOLD_WITHOUT_PING};
 use deskhand_protocol::keys::{Chord, Key};
 use deskhand_protocol::{Code, Error, Point, Stale};
 use parking_lot::Mutex;
@@ -26,7 +29,6 @@ use crate::connection::{Connection, xid};
 use crate::devices::XtestDevices;
 use crate::fault::Result;
 use crate::grabs::GrabTracker;
-use crate::habits::{Habits, KnownHabits};
 use crate::keyboard::echo::{Reader, Route};
 use crate::keyboard::input_method::InputMethodSwitch;
 use crate::keyboard::keymap::{CORE_KEYBOARD, Keymap, Stroke, Symbol};
@@ -35,9 +37,8 @@ use crate::listener::RawListener;
 use crate::manager::Manager;
 use crate::protocols::{Ping, Protocols};
 use crate::scene::Scenes;
-use crate::timing::{deadline, tuned};
+use crate::timing::deadline;
 use buttons::ButtonMap;
-use series::LastClick;
 use steps::Step;
 use xtest::Injector;
 
@@ -93,10 +94,10 @@ impl Sender {
                 let is_one_by_one = habits.reorders_keys_under_ibus
                     && input_method.await_last_key_under_ibus(reader, budget)?;
                 let text = if is_one_by_one { &text[..text.ceil_char_boundary(1)] } else { text };
-                steps::text_symbols(input_method.prepare_text(text, reader, budget)?, habits)?
+                text_symbols(input_method.prepare_text(text, reader, budget)?, habits)?
             }
             InputRun::Events { events, .. } => {
-                let symbols = steps::event_symbols(events);
+                let symbols = event_symbols(events);
                 if habits.reorders_keys_under_ibus && !symbols.is_empty() {
                     input_method.await_last_key_under_ibus(reader, budget)?;
                 }
@@ -188,8 +189,8 @@ impl Sender {
     ) -> Result<()> {
         let Parts { connection, scenes, protocols, .. } = &self.parts;
         let hold = match protocols.ping(xid(to), &budget.at_most(deadline::NEXT_FRAME)) {
-            Ok(Ping::Answered) => tuned::HOLD_AFTER_PING,
-            Ok(Ping::Unsupported) => tuned::HOLD_WITHOUT_PING,
+            Ok(Ping::Answered) => HOLD_AFTER_PING,
+            Ok(Ping::Unsupported) => HOLD_WITHOUT_PING,
             // The app is slow, and has had its time.
             Err(_) => Duration::ZERO,
         };

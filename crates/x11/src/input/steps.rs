@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use deskhand_core::platform::{Event, Held};
-use deskhand_protocol::keys::Key;
-use deskhand_protocol::{Code, Error, Point};
+use deskhand_freedesktop::habits::Habits;
+use deskhand_freedesktop::symbols::symbols_of_char;
+use deskhand_freedesktop::timing::BETWEEN_PRESSES;
+use deskhand_protocol::Point;
 
 use super::buttons::{self, ButtonMap};
 use crate::fault::Result;
-use crate::habits::Habits;
-use crate::keyboard::keymap::{Stroke, Symbol};
+use crate::keyboard::keymap::Stroke;
 use crate::keyboard::no_spare_key;
-use crate::timing::tuned;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
@@ -37,32 +37,6 @@ impl Step {
     pub fn is_press(&self) -> bool {
         matches!(self, Self::Press { .. } | Self::Type(_) | Self::Notch(_))
     }
-}
-
-/// The symbols of one character of a text.
-fn symbols_of_char(c: char, habits: Habits) -> Vec<Symbol> {
-    match c {
-        '\n' => vec![Key::Enter.into()],
-        '\t' => vec![Key::Tab.into()],
-        _ if habits.reads_utf16 && c.len_utf16() == 2 => {
-            c.encode_utf16(&mut [0; 2]).iter().copied().map(Symbol::Surrogate).collect()
-        }
-        _ => vec![Key::Char(c).into()],
-    }
-}
-
-pub fn text_symbols(text: &str, habits: Habits) -> Result<Vec<Symbol>> {
-    if habits.crashes_on_wide_characters && text.chars().any(|c| c.len_utf16() > 1) {
-        let message = "An emoji or another character past U+FFFF would crash this Java app, through a fault in its accessibility bridge. Leave it out.";
-        return Err(Error::new(Code::UnsupportedKey, message).into());
-    }
-    Ok(text.chars().flat_map(|c| symbols_of_char(c, habits)).collect())
-}
-
-/// The symbol of each key event, in order.
-pub fn event_symbols(events: &[Event]) -> Vec<Symbol> {
-    let key_of = |event: &Event| if let Event::Key { key, .. } = event { Some((*key).into()) } else { None };
-    events.iter().filter_map(key_of).collect()
 }
 
 /// The steps for as many whole characters as there are strokes for, and how many characters that is.
@@ -100,7 +74,7 @@ pub fn of_events(events: &[Event], strokes: &[Stroke], map: &ButtonMap) -> Resul
                 (Held::Key(key), strokes.next().ok_or_else(no_spare_key)?, down, Duration::ZERO)
             }
             Event::Button { button, down, click } => {
-                let delay = if click > 1 { tuned::BETWEEN_PRESSES } else { Duration::ZERO };
+                let delay = if click > 1 { BETWEEN_PRESSES } else { Duration::ZERO };
                 (Held::Button(button), vec![map.source_of(buttons::number(button))?], down, delay)
             }
         };
@@ -122,6 +96,7 @@ pub fn parts(steps: &[Step], habits: Habits) -> impl Iterator<Item = &[Step]> {
 
 #[cfg(test)]
 mod tests {
+    use deskhand_freedesktop::symbols::Symbol;
     use deskhand_protocol::Button;
 
     use super::*;
@@ -132,6 +107,8 @@ mod tests {
         crashes_on_wide_characters: false,
         reorders_keys_under_ibus: false,
         uses_xim: false,
+        talks_to_input_method: false,
+        cuts_wide_keys_on_wayland: false,
     };
     const SWING: Habits = Habits { reads_utf16: true, ..GTK };
     const GAME: Habits = Habits { polls_each_frame: true, ..GTK };

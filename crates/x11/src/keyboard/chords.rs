@@ -74,7 +74,7 @@ fn combinations(keymap: &Keymap, chord: &Chord) -> Vec<Combination> {
 /// Most programs take their chords on the root. Mutter takes those that act on a window, such as Alt+F4,
 /// on its frame, or through XInput on the window itself if it has no frame. A core grab on the window
 /// itself is the app's own, as Motif's accelerators are.
-fn is_taken(
+pub fn is_taken(
     connection: &Connection,
     combinations: &[Combination],
     focused: Option<Window>,

@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::Surface;
+use deskhand_freedesktop::threads;
 use x11rb::protocol::xproto::{ConnectionExt as _, Window};
 
 use crate::changes::Changes;
 use crate::connection::{Connection, pid_in, xid};
 use crate::fault::Result;
 use crate::protocols::{Ping, Protocols};
-use crate::threads;
 use crate::timing::{deadline, tuned};
 
 /// The window that gets some keys, and how they reach its text.

@@ -1,17 +1,17 @@
 //! The live keymap: which key, with which modifiers, gives a symbol.
 
 use deskhand_core::Budget;
+use deskhand_freedesktop::symbols::modifier_bits;
+pub use deskhand_freedesktop::symbols::{Symbol, keysyms};
 use deskhand_protocol::keys::{Key, Modifier};
 use x11rb::connection::RequestConnection;
 use x11rb::protocol::xkb::{self, GetMapReply, GetMapRequest, GetStateReply, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, ModMask};
-use xkeysym::{Keysym, key};
+use xkeysym::key;
 
 use crate::connection::{Asked, Connection};
 use crate::fault::Result;
 
-/// A keysym in this range is a Unicode code point plus this number.
-const UNICODE_KEYSYMS: u32 = 0x0100_0000;
 pub const CORE_KEYBOARD: u16 = 256;
 
 pub struct Keymap {
@@ -26,68 +26,8 @@ pub struct Keymap {
 /// A key, after the modifier keys that choose its level.
 pub type Stroke = Vec<Keycode>;
 
-/// Something that one stroke types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Symbol {
-    Key(Key),
-    /// Half of a character in UTF-16.
-    Surrogate(u16),
-}
-
-impl From<Key> for Symbol {
-    fn from(key: Key) -> Self {
-        Self::Key(key)
-    }
-}
-
-/// The keysyms that stand for a symbol, the usual one first.
-pub fn keysyms(symbol: Symbol) -> Vec<u32> {
-    let key = match symbol {
-        Symbol::Key(key) => key,
-        Symbol::Surrogate(half) => return vec![UNICODE_KEYSYMS + u32::from(half)],
-    };
-    let one = match key {
-        Key::Modifier(Modifier::Control) => return vec![key::Control_L, key::Control_R],
-        Key::Modifier(Modifier::Alt) => return vec![key::Alt_L, key::Alt_R],
-        Key::Modifier(Modifier::Shift) => return vec![key::Shift_L, key::Shift_R],
-        Key::Modifier(Modifier::Super) => return vec![key::Super_L, key::Super_R],
-        Key::Char(c @ (' '..='~' | '\u{a0}'..='ÿ')) => c.into(),
-        Key::Char(c) => return vec![UNICODE_KEYSYMS + u32::from(c), Keysym::from_char(c).raw()],
-        Key::Function(n) => key::F1 + u32::from(n) - 1,
-        Key::Keypad('\n') => key::KP_Enter,
-        Key::Keypad(c) => key::KP_Space + u32::from(c),
-        Key::Enter => key::Return,
-        Key::Tab => key::Tab,
-        Key::Escape => key::Escape,
-        Key::Backspace => key::BackSpace,
-        Key::Delete => key::Delete,
-        Key::Insert => key::Insert,
-        Key::Home => key::Home,
-        Key::End => key::End,
-        Key::PageUp => key::Page_Up,
-        Key::PageDown => key::Page_Down,
-        Key::Left => key::Left,
-        Key::Right => key::Right,
-        Key::Up => key::Up,
-        Key::Down => key::Down,
-        Key::ContextMenu => key::Menu,
-        Key::CapsLock => key::Caps_Lock,
-        Key::NumLock => key::Num_Lock,
-        Key::PrintScreen => key::Print,
-        Key::Pause => key::Pause,
-    };
-    vec![one]
-}
-
-/// The bits that X keymaps conventionally give the modifiers.
 pub fn modifier_mask(modifiers: &[Modifier]) -> ModMask {
-    let bit = |modifier: &Modifier| match modifier {
-        Modifier::Shift => ModMask::SHIFT,
-        Modifier::Control => ModMask::CONTROL,
-        Modifier::Alt => ModMask::M1,
-        Modifier::Super => ModMask::M4,
-    };
-    modifiers.iter().map(bit).fold(ModMask::default(), |all, bit| all | bit)
+    modifier_bits(modifiers).into()
 }
 
 impl Keymap {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use deskhand_core::Budget;
 use deskhand_core::platform::SurfaceKind;
-use deskhand_freedesktop::Claims;
+use deskhand_freedesktop::{Claims, identity};
 use deskhand_protocol::Rect;
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ConnectionExt as _, EventMask, GetPropertyReply, MapState, Window, WindowClass,
@@ -37,6 +37,18 @@ pub struct Facts {
     /// `None` for a window that is on all of them, or that the manager does not know.
     pub workspace: Option<u32>,
     pub claims: Claims,
+}
+
+impl Facts {
+    pub fn for_identity(&self) -> identity::Facts {
+        identity::Facts {
+            window: self.window.into(),
+            kind: self.kind,
+            has_role: self.has_role,
+            transient_for: self.transient_for.map(Into::into),
+            claims: self.claims.clone(),
+        }
+    }
 }
 
 /// A window that belongs in the scene.

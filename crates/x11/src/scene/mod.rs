@@ -5,7 +5,6 @@
 
 mod displays;
 mod facts;
-mod identity;
 mod sharing;
 mod tray;
 
@@ -15,6 +14,7 @@ use std::sync::Arc;
 use deskhand_core::Budget;
 use deskhand_core::platform::{Grabs, Precondition, Scene, Surface, SurfaceKind};
 use deskhand_freedesktop::Apps;
+use deskhand_freedesktop::identity::Identities;
 use deskhand_freedesktop::tray::{Icons, Tray};
 use deskhand_protocol::{Point, WindowId};
 use parking_lot::Mutex;
@@ -28,7 +28,6 @@ use crate::grabs::GrabTracker;
 use crate::record::Recorder;
 use displays::Screen;
 use facts::Facts;
-use identity::Identities;
 use sharing::ScreenSharing;
 
 pub struct Scenes {
@@ -176,7 +175,8 @@ impl Scenes {
         let mut all = facts::read_all(&self.connection, budget)?;
         let screen = screen(budget)?;
         all.retain(|facts| !is_toolkit_helper(facts, &screen));
-        identities.update(&all, self.last_focused(), |claims| self.apps.program(claims));
+        let claimants: Vec<_> = all.iter().map(Facts::for_identity).collect();
+        identities.update(&claimants, self.last_focused().map(Into::into), |claims| self.apps.program(claims));
         let tops = Arc::new(all.iter().map(|facts| (facts.window, facts.top)).collect());
         let panels = all
             .iter()
@@ -244,13 +244,13 @@ fn is_toolkit_helper(facts: &Facts, screen: &Screen) -> bool {
 
 fn surface(facts: Facts, identities: &Identities, screen: &Screen) -> Option<Surface> {
     let parent =
-        facts.transient_for.filter(|parent| *parent != facts.window && identities.of(*parent).is_some());
+        facts.transient_for.filter(|parent| *parent != facts.window && identities.of((*parent).into()).is_some());
     let is_on_other_workspace = facts.kind == SurfaceKind::Window
         && facts.workspace.zip(screen.only_workspace).is_some_and(|(own, shown)| own != shown);
     Some(Surface {
         id: facts.window.into(),
         kind: facts.kind,
-        program: identities.of(facts.window)?.clone(),
+        program: identities.of(facts.window.into())?.clone(),
         parent: parent.map(Into::into),
         title: facts.title,
         bounds: facts.bounds,

@@ -1,6 +1,6 @@
 //! Keeps a double click, a triple click or a drag apart from the clicks around it.
 //!
-//! X events carry no count, so each toolkit counts presses by their times. A double click soon after another
+//! Neither X11 nor Wayland counts clicks, so each toolkit does, by their times. A double click soon after another
 //! click would be a triple one, and GTK 4.8 does not count it at all if that click was elsewhere.
 //! A drag soon after a click would begin with a double click.
 
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use deskhand_core::platform::{Event, InputRun};
 use deskhand_protocol::{Button, Point, WindowId};
 
-use crate::timing::tuned;
+use crate::timing;
 
 /// Presses that are further apart than this many pixels start a new series in every toolkit.
 const NEAR: f64 = 8.0;
@@ -50,9 +50,9 @@ fn gap(last: Click, next: Click) -> Duration {
     }
     let is_near = (last.at.x - next.at.x).abs() <= NEAR && (last.at.y - next.at.y).abs() <= NEAR;
     if last.count > 1 && is_near {
-        return tuned::TRIPLE_CLICK;
+        return timing::TRIPLE_CLICK;
     }
-    if next.count > 1 || next.begins_drag && is_near { tuned::DOUBLE_CLICK } else { Duration::ZERO }
+    if next.count > 1 || next.begins_drag && is_near { timing::DOUBLE_CLICK } else { Duration::ZERO }
 }
 
 fn click_in(run: &InputRun) -> Option<Click> {

@@ -4,21 +4,30 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use deskhand_core::platform::{Program, SurfaceKind};
-use deskhand_freedesktop::Claims;
-use x11rb::protocol::xproto::Window;
+use deskhand_protocol::WindowId;
 
-use super::facts::Facts;
+use crate::Claims;
 
 /// The classes that toolkits give their popups, whatever the app.
 const GENERIC_CLASSES: [&str; 3] = ["", "Menu", "Toplevel"];
 
+/// What is known of one window.
+pub struct Facts {
+    pub window: WindowId,
+    pub kind: SurfaceKind,
+    /// Whether it declares itself a menu, a tooltip or the like.
+    pub has_role: bool,
+    pub transient_for: Option<WindowId>,
+    pub claims: Claims,
+}
+
 /// A window keeps its identity for as long as its claims stay the same.
 #[derive(Default)]
-pub struct Identities(HashMap<Window, (Claims, Arc<Program>)>);
+pub struct Identities(HashMap<WindowId, (Claims, Arc<Program>)>);
 
 impl Identities {
     /// The program of a window that was in the last [`Identities::update`].
-    pub fn of(&self, window: Window) -> Option<&Arc<Program>> {
+    pub fn of(&self, window: WindowId) -> Option<&Arc<Program>> {
         self.0.get(&window).map(|(_, program)| program)
     }
 
@@ -26,7 +35,7 @@ impl Identities {
     pub fn update(
         &mut self,
         all: &[Facts],
-        last_focused: Option<Window>,
+        last_focused: Option<WindowId>,
         identify: impl Fn(&Claims) -> Program,
     ) {
         let mut old = std::mem::take(&mut self.0);
@@ -68,7 +77,7 @@ impl Identities {
 
     /// The installed app that opened a window whose class belongs to none, such as Impress's slide show.
     /// One process may be several apps, as LibreOffice is. Then only the one in use can have opened it.
-    fn installed_app_of(&self, own: &Program, last_focused: Option<Window>) -> Option<&Program> {
+    fn installed_app_of(&self, own: &Program, last_focused: Option<WindowId>) -> Option<&Program> {
         let is_candidate = |other: &Program| {
             own.process.is_some() && other.process == own.process && other.app.bundle_id.is_some()
         };
@@ -113,23 +122,16 @@ fn opener_of<'a>(popup: &Facts, windows: &[&'a Facts]) -> Option<&'a Facts> {
 #[cfg(test)]
 mod tests {
     use deskhand_core::platform::Process;
-    use deskhand_protocol::{App, Rect};
+    use deskhand_protocol::App;
 
     use super::*;
 
-    fn window(window: Window, pid: u32, class: &str) -> Facts {
+    fn window(window: WindowId, pid: u32, class: &str) -> Facts {
         Facts {
             window,
-            top: window,
             kind: SurfaceKind::Window,
             has_role: false,
-            is_panel: false,
-            is_tray_icon: false,
             transient_for: None,
-            title: String::new(),
-            bounds: Rect::new(0, 0, 10, 10),
-            is_shown: true,
-            workspace: None,
             claims: Claims { class: class.into(), pid: Some(pid), ..Claims::default() },
         }
     }
@@ -145,7 +147,7 @@ mod tests {
         }
     }
 
-    fn app_of_last(all: &[Facts], last_focused: Option<Window>) -> App {
+    fn app_of_last(all: &[Facts], last_focused: Option<WindowId>) -> App {
         let mut identities = Identities::default();
         identities.update(all, last_focused, identify);
         identities.of(all[all.len() - 1].window).unwrap().app.clone()

@@ -3,18 +3,26 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, DirEntry};
+use std::path::Path;
 use std::time::Instant;
 
-use crate::timing::tuned;
+use crate::timing;
 
 /// Whether any of its threads is running, or waits for a processor or a disk.
 pub fn has_work(pid: u32) -> bool {
-    let state_of = |thread: DirEntry| {
-        // The name in brackets may hold anything, so the state is found from its end.
-        let status = fs::read(thread.path().join("stat")).ok()?;
-        status.get(status.iter().rposition(|byte| *byte == b')')? + 2).copied()
-    };
-    list(pid).filter_map(state_of).any(|state| matches!(state, b'R' | b'D'))
+    list(pid).any(|thread| is_at_work(&thread.path()))
+}
+
+/// The same, for the one thread on which toolkits handle input.
+pub fn main_thread_has_work(pid: u32) -> bool {
+    is_at_work(format!("/proc/{pid}/task/{pid}").as_ref())
+}
+
+fn is_at_work(thread: &Path) -> bool {
+    // The name in brackets may hold anything, so the state is found from its end.
+    let status = fs::read(thread.join("stat")).unwrap_or_default();
+    let state = status.iter().rposition(|byte| *byte == b')').and_then(|end| status.get(end + 2));
+    matches!(state, Some(b'R' | b'D'))
 }
 
 /// A process that has ended has none.
@@ -40,7 +48,7 @@ impl Threads {
             let mut thread =
                 old.remove(&id).unwrap_or(Thread { name: String::new(), first_seen: Instant::now() });
             // A thread that cannot be read has just ended.
-            if (thread.name.is_empty() || thread.first_seen.elapsed() < tuned::THREAD_NAMING)
+            if (thread.name.is_empty() || thread.first_seen.elapsed() < timing::THREAD_NAMING)
                 && let Ok(name) = fs::read_to_string(entry.path().join("comm"))
             {
                 thread.name = name.trim_end().into();

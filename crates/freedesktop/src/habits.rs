@@ -12,8 +12,10 @@ const EVENT_TOOLKITS: [&str; 9] =
     ["libgtk-", "libQt", "libtk", "libtcl", "libawt_xawt", "libXt.", "libfltk", "libvclplug", "libxul"];
 /// Game libraries, whose apps often ask once a frame which buttons are down.
 const GAME_LIBRARIES: [&str; 5] = ["libSDL", "libglfw", "libsfml-window", "liballegro", "libraylib"];
+/// The modules of GTK and Qt for IBus.
+const INPUT_METHOD_MODULES: [&str; 2] = ["im-ibus.so", "libibusplatforminputcontext"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Habits {
     /// It may miss a press that ends within one frame. An app with an unknown toolkit counts as such.
     pub polls_each_frame: bool,
@@ -27,6 +29,10 @@ pub struct Habits {
     pub reorders_keys_under_ibus: bool,
     /// It reaches an input method through XIM. GTK and Qt have modules of their own for that.
     pub uses_xim: bool,
+    /// It passes keys to an input method itself, even under Wayland, where the compositor usually does.
+    pub talks_to_input_method: bool,
+    /// Under Wayland, Chromium keeps 16 bits of a key's character, so that U+1F600 becomes U+F600.
+    pub cuts_wide_keys_on_wayland: bool,
 }
 
 impl Habits {
@@ -39,6 +45,8 @@ impl Habits {
             crashes_on_wide_characters: has_any(&["libatk-wrapper"]),
             reorders_keys_under_ibus: has_any(&["libgtk-4"]),
             uses_xim: has_any(&["libawt_xawt"]) || !has_any(&["libgtk-", "libQt"]),
+            talks_to_input_method: has_any(&INPUT_METHOD_MODULES),
+            cuts_wide_keys_on_wayland: has_any(&["/resources.pak"]),
         }
     }
 }

@@ -1,0 +1,253 @@
+//! Real input. A run is resolved into steps, which may borrow keys and wait for the app, and is then dispatched.
+
+mod dispatch;
+mod steps;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use deskhand_core::Budget;
+use deskhand_core::platform::{
+    ChordUse, Grab, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, Windows,
+};
+use deskhand_freedesktop::click_series::LastClick;
+use deskhand_freedesktop::habits::{Habits, KnownHabits};
+use deskhand_freedesktop::symbols::{Symbol, event_symbols, modifier_bits, text_symbols};
+use deskhand_freedesktop::timing::{HOLD_AFTER_PING, HOLD_WITHOUT_PING};
+use deskhand_protocol::keys::{Chord, Key, Modifier};
+use deskhand_protocol::{Error, Point, Result, Stale};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::bridge::Bridge;
+use crate::facts::{State, WindowFacts};
+use crate::keyboard::{self, KEYCODE_OFFSET, Keyboard, Layout};
+use crate::scene::{self, Moment, Scenes};
+use crate::timing::{deadline, tuned};
+use crate::windows::GnomeWindows;
+use crate::xwayland::XApps;
+use dispatch::Dispatch;
+use steps::Step;
+
+/// The other parts of the back end that sending input needs.
+pub struct Parts {
+    pub facts: Arc<Bridge>,
+    pub input: Arc<Bridge>,
+    pub scenes: Arc<Scenes>,
+    pub keyboard: Arc<Keyboard>,
+    pub windows: Arc<GnomeWindows>,
+    pub x_apps: Arc<XApps>,
+}
+
+pub struct Sender {
+    parts: Parts,
+    habits: KnownHabits,
+    last_click: Mutex<LastClick>,
+    /// The surface for which keys are borrowed.
+    borrowed_for: Mutex<Option<Surface>>,
+}
+
+impl Sender {
+    pub fn new(parts: Parts) -> Self {
+        let (habits, last_click, borrowed_for) = Default::default();
+        Self { parts, habits, last_click, borrowed_for }
+    }
+
+    /// Returns the run's steps, with what comes of sending them, or else the symbols that must be borrowed first.
+    fn resolve(
+        run: &InputRun,
+        window: &WindowFacts,
+        habits: Habits,
+        layout: &Layout,
+    ) -> Result<Result<(Vec<Step>, Outcome), Vec<Symbol>>> {
+        let text = match run {
+            InputRun::Text { text, .. } => text,
+            InputRun::Events { events, .. } => {
+                let steps = steps::of_events(events, layout);
+                return Ok(steps.map(|steps| (steps, Outcome::Done)).ok_or_else(|| event_symbols(events)));
+            }
+        };
+        // The bridge keeps keys from the Shell's input method, but these apps pass them to one themselves.
+        if layout.state.composing && (window.x_window.is_some() || habits.talks_to_input_method) {
+            return Err(Error::failed(
+                "The input method would change the text in this app. Use set_value, or ask the person to choose a plain keyboard layout.",
+            ));
+        }
+        let is_cut = |c: char| habits.cuts_wide_keys_on_wayland && window.x_window.is_none() && c.len_utf16() > 1;
+        let text = match text.find(is_cut) {
+            Some(0) => {
+                let text: String = text.chars().take_while(|c| is_cut(*c)).collect();
+                let count = text.chars().count();
+                return Ok(Ok((vec![Step::Commit { text }], Outcome::Typed(count))));
+            }
+            end => &text[..end.unwrap_or(text.len())],
+        };
+        let symbols = text_symbols(text, habits)?;
+        let (steps, count) = steps::of_text(text, habits, layout);
+        Ok(if count > 0 { Ok((steps, Outcome::Typed(count))) } else { Err(symbols) })
+    }
+
+    /// It fails unless the run can begin afterwards.
+    fn borrow(&self, run: &InputRun, layout: &Layout, symbols: &[Symbol], budget: &Budget) -> Result<()> {
+        let Parts { scenes, keyboard, .. } = &self.parts;
+        let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
+        let reader = self.borrowed_for.lock().replace(to.clone());
+        reader.map_or(Ok(()), |reader| self.await_lookup(&reader, budget))?;
+        keyboard.borrow(layout, symbols, budget)?;
+        let layout = keyboard.layout(scenes.moment(None, budget)?.facts.keyboard, budget)?;
+        let window = scenes.window(to.id)?;
+        Self::resolve(run, &window, self.habits.of(to.program.process), &layout)?.map_err(|_| keyboard::no_such_key())?;
+        Ok(())
+    }
+
+    /// A Wayland app gets each keymap in order with its keys. An X app asks for the keymap when it handles one.
+    fn await_lookup(&self, reader: &Surface, budget: &Budget) -> Result<()> {
+        if self.parts.scenes.window(reader.id).is_ok_and(|window| window.x_window.is_some()) {
+            self.parts.windows.caught_up(reader, &budget.at_most(deadline::PING))?;
+            budget.sleep(tuned::X_KEY_LOOKUP)?;
+        }
+        Ok(())
+    }
+
+    fn precondition(&self, at: Option<Point>, budget: &Budget) -> Result<(Moment, Precondition)> {
+        let moment = self.parts.scenes.moment(at, budget)?;
+        let now = Precondition {
+            scene_serial: moment.serial,
+            focused: scene::focused(&moment.facts),
+            grabs: self.parts.scenes.grabs(&moment.facts, budget)?,
+            recipient: at.map(|at| (at, moment.recipient)),
+        };
+        Ok((moment, now))
+    }
+
+    /// Sends a later part of a run, once an app that polls its input has seen the one before.
+    fn continue_run(&self, steps: &[Step], to: &Surface, before: &Precondition, budget: &Budget) -> Result<()> {
+        let pause = match self.parts.windows.ping(to.id, &budget.at_most(deadline::NEXT_FRAME)) {
+            Ok(true) => HOLD_AFTER_PING,
+            Ok(false) => HOLD_WITHOUT_PING,
+            // The app is slow, and has had its time.
+            Err(_) => Duration::ZERO,
+        };
+        // An interruption only cuts the pause short. A release must go out even then.
+        let interruption = budget.sleep(pause);
+        if steps.iter().all(|step| step.is_down() == Some(false)) {
+            return self.let_go();
+        }
+        interruption?;
+        // The app may have changed its title, or taken the focus or a grab, in answer to the first press.
+        let at = before.recipient.map(|(point, _)| point);
+        budget.poll(|| {
+            let (moment, now) = self.precondition(at, budget)?;
+            let is_app_s = |grab| grab == Grab::Nobody || Some(grab) == to.program.app.pid.map(Grab::Process);
+            let is_same_target = now.recipient == before.recipient
+                && (now.focused == before.focused || now.focused == Some(to.id))
+                && is_app_s(now.grabs.keyboard)
+                && is_app_s(now.grabs.pointer);
+            let to = moment.facts.window(to.id).filter(|_| is_same_target).ok_or(Stale::Covered)?;
+            let dispatch = Dispatch { steps, to, moment: &moment, grabs: now.grabs, at };
+            match dispatch.send(&self.parts, || budget.check().map(|()| true), budget)? {
+                Outcome::Outdated => Ok(None),
+                Outcome::Done => Ok(Some(())),
+                _ => Err(Error::failed("A press may not have arrived.")),
+            }
+        })
+    }
+
+    fn let_go(&self) -> Result<()> {
+        self.parts.scenes.set_pressed_in(None);
+        self.parts.input.tell(json!({ "op": "release" }), &Budget::of(deadline::SHELL))
+    }
+
+    fn note_sent(&self, run: &InputRun, steps: &[Step]) {
+        let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
+        self.last_click.lock().note(run, Instant::now());
+        if let Some(Step::Button { down, .. }) = steps.iter().rfind(|step| matches!(step, Step::Button { .. })) {
+            self.parts.scenes.set_pressed_in(to.program.app.pid.filter(|_| *down));
+        }
+        if steps.iter().any(Step::is_key) {
+            self.parts.windows.note_keys(to);
+        }
+    }
+}
+
+impl Input for Sender {
+    fn pointer(&self, budget: &Budget) -> Result<Point> {
+        let [x, y] = State::read(&self.parts.facts, budget)?.pointer;
+        Ok(Point::new(x, y))
+    }
+
+    fn chord_use(&self, chord: &Chord, budget: &Budget) -> Result<ChordUse> {
+        #[derive(Deserialize)]
+        struct Reply {
+            shortcut: bool,
+        }
+        let Parts { facts: bridge, scenes, keyboard, x_apps, .. } = &self.parts;
+        let facts = scenes.moment(None, budget)?.facts;
+        let is_shortcut = keyboard::is_shortcut(chord.modifiers.iter().copied().map(Key::Modifier));
+        let layout = keyboard.layout(facts.keyboard, budget)?;
+        let Some(stroke) = keyboard::chord_stroke(&layout, chord.key, is_shortcut) else {
+            // The Shell binds a symbol as soon as it appears on a borrowed key, so there is nothing to ask.
+            let holds = |modifier| chord.modifiers.contains(&modifier);
+            let may_be_bound = holds(Modifier::Super) || holds(Modifier::Control) && holds(Modifier::Alt);
+            return Ok(if may_be_bound { ChordUse::System } else { ChordUse::App });
+        };
+        let modifiers = modifier_bits(&chord.modifiers) | stroke.bits;
+        let request = json!({ "op": "is_shortcut", "code": stroke.code, "modifiers": modifiers });
+        let is_in_x = facts.focused.and_then(|id| facts.window(id)).is_some_and(|window| window.x_window.is_some());
+        let is_taken = bridge.ask::<Reply>(request, budget)?.shortcut
+            || is_in_x && x_apps.server(budget)?.is_taken((stroke.code + KEYCODE_OFFSET) as u8, modifiers, budget)?;
+        Ok(if is_taken { ChordUse::System } else { ChordUse::App })
+    }
+
+    fn send(&self, permit: InputPermit, budget: &Budget) -> Result<Outcome> {
+        let run = permit.preview().clone();
+        let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = &run;
+        let pause = self.last_click.lock().pause_before(&run, Instant::now());
+        if !pause.is_zero() {
+            // The guard's checks are too old after this.
+            budget.sleep(pause)?;
+            return Ok(Outcome::Outdated);
+        }
+        let habits = self.habits.of(to.program.process);
+        let at = permit.precondition().recipient.map(|(point, _)| point);
+        let (moment, now) = self.precondition(at, budget)?;
+        let Some(window) = moment.facts.window(to.id).filter(|_| now == *permit.precondition()) else {
+            return Ok(Outcome::Outdated);
+        };
+        let layout = self.parts.keyboard.layout(moment.facts.keyboard, budget)?;
+        let (steps, outcome) = match Self::resolve(&run, window, habits, &layout)? {
+            Ok(resolved) => resolved,
+            // A new keymap changes the scene.
+            Err(symbols) => return self.borrow(&run, &layout, &symbols, budget).map(|()| Outcome::Outdated),
+        };
+        let is_split = habits.polls_each_frame && matches!(&run, InputRun::Events { .. });
+        let parts: Vec<_> = if is_split { steps::parts(&steps).collect() } else { vec![&steps[..]] };
+        let Some((first, rest)) = parts.split_first() else { return Ok(outcome) };
+        let dispatch = Dispatch { steps: first, to: window, moment: &moment, grabs: now.grabs, at };
+        let sent = dispatch.send(&self.parts, || Ok(permit.redeem(&now)?.is_some()), budget)?;
+        if sent == Outcome::Outdated {
+            return Ok(sent);
+        }
+        self.note_sent(&run, &steps);
+        if sent == Outcome::Done && rest.iter().all(|part| self.continue_run(part, to, &now, budget).is_ok()) {
+            return Ok(outcome);
+        }
+        if let Some(error) = rest.first().and_then(|_| self.let_go().err()) {
+            tracing::debug!(code = error.code.as_str(), "what an unfinished run had pressed was not let go");
+        }
+        Ok(Outcome::Uncertain)
+    }
+
+    /// The bridge knows what it holds, and lets go by itself when the service is killed.
+    fn release(&self, held: &[Held]) -> Result<()> {
+        if !held.is_empty() {
+            self.let_go()?;
+        }
+        let Some(reader) = self.borrowed_for.lock().take() else { return Ok(()) };
+        if let Err(error) = self.await_lookup(&reader, &Budget::of(deadline::SHELL)) {
+            tracing::debug!(code = error.code.as_str(), "keys are given back before the app has read them");
+        }
+        self.parts.keyboard.give_back(&Budget::of(deadline::SHELL))
+    }
+}

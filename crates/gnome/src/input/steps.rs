@@ -1,0 +1,133 @@
+//! A run of input, resolved into the bridge's steps before anything is sent.
+
+use deskhand_core::platform::Event;
+use deskhand_freedesktop::habits::Habits;
+use deskhand_freedesktop::symbols::symbols_of_char;
+use deskhand_freedesktop::timing::BETWEEN_PRESSES;
+use deskhand_protocol::Button;
+use serde::Serialize;
+
+use crate::keyboard::{self, Layout, Stroke};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Step {
+    Move { x: f64, y: f64 },
+    Button { code: u8, down: bool },
+    /// The bridge sends nothing unless the key gives `symbol`.
+    Key { code: u32, down: bool, symbol: Option<u32> },
+    Wheel { direction: &'static str },
+    Pause { ms: u128 },
+    /// Text that goes to the focused field as an input method's does.
+    Commit { text: String },
+}
+
+impl Step {
+    /// `Some(true)` for a press, and `Some(false)` for a release.
+    pub fn is_down(&self) -> Option<bool> {
+        if let Self::Button { down, .. } | Self::Key { down, .. } = self { Some(*down) } else { None }
+    }
+
+    pub fn is_key(&self) -> bool {
+        matches!(self, Self::Key { .. } | Self::Commit { .. })
+    }
+}
+
+fn key(code: u32, down: bool) -> Step {
+    Step::Key { code, down, symbol: None }
+}
+
+/// The steps for the characters up to the first that the layout lacks, and how many characters that is.
+pub fn of_text(text: &str, habits: Habits, layout: &Layout) -> (Vec<Step>, usize) {
+    let strokes_of = |c| symbols_of_char(c, habits).into_iter().map(|symbol| layout.stroke(symbol)).collect();
+    let characters: Vec<Vec<Stroke>> = text.chars().map_while(strokes_of).collect();
+    let mut steps = Vec::new();
+    for Stroke { level, code, keysym, .. } in characters.iter().flatten() {
+        steps.extend(level.iter().map(|code| key(*code, true)));
+        steps.extend([Step::Key { code: *code, down: true, symbol: Some(*keysym) }, key(*code, false)]);
+        steps.extend(level.iter().rev().map(|code| key(*code, false)));
+    }
+    (steps, characters.len())
+}
+
+/// `None` if the layout lacks one of the keys.
+pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
+    let keys = events.iter().filter_map(|event| if let Event::Key { key, .. } = event { Some(*key) } else { None });
+    let is_shortcut = keyboard::is_shortcut(keys);
+    let (mut steps, mut held) = (Vec::new(), Vec::new());
+    for event in events {
+        match *event {
+            Event::Move(point) => steps.push(Step::Move { x: point.x, y: point.y }),
+            Event::Wheel { x, y } => {
+                let turns = [(y < 0, "up"), (y > 0, "down"), (x < 0, "left"), (x > 0, "right")];
+                steps.extend(turns.iter().filter(|turn| turn.0).map(|turn| Step::Wheel { direction: turn.1 }));
+            }
+            Event::Button { button, down, click } => {
+                if down && click > 1 {
+                    steps.push(Step::Pause { ms: BETWEEN_PRESSES.as_millis() });
+                }
+                let code = match button {
+                    Button::Left => 1,
+                    Button::Middle => 2,
+                    Button::Right => 3,
+                };
+                steps.push(Step::Button { code, down });
+            }
+            Event::Key { key: pressed, down } => {
+                let stroke = keyboard::chord_stroke(layout, pressed, is_shortcut)?;
+                // The chord may itself hold the Shift that the key's level needs.
+                let level = stroke.level.into_iter().filter(|code| !held.contains(code));
+                let mut codes: Vec<_> = level.chain([stroke.code]).collect();
+                held.retain(|code| *code != stroke.code);
+                if down {
+                    held.push(stroke.code);
+                } else {
+                    codes.reverse();
+                }
+                steps.extend(codes.into_iter().map(|code| key(code, down)));
+            }
+        }
+    }
+    Some(steps)
+}
+
+/// The parts between which an app that polls its input must get time to read it.
+pub fn parts(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
+    steps.chunk_by(|before, after| match (before.is_down(), after) {
+        (Some(false), Step::Pause { .. }) => false,
+        (Some(was_down), _) => after.is_down().is_none_or(|is_down| is_down == was_down),
+        (None, _) => true,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use deskhand_protocol::Point;
+    use deskhand_protocol::keys::{Key, Modifier};
+
+    use super::*;
+    use crate::keyboard::small_layout;
+
+    #[test]
+    fn text_ends_before_the_first_character_that_the_layout_lacks() {
+        let (steps, count) = of_text("Aéa", Habits::default(), &small_layout(Default::default()));
+        let letter = Step::Key { code: 30, down: true, symbol: Some(0x41) };
+        assert_eq!((steps, count), (vec![key(42, true), letter, key(30, false), key(42, false)], 1));
+    }
+
+    #[test]
+    fn shift_goes_down_once_though_the_chord_and_the_level_both_need_it() {
+        let (shift, letter) = (Key::Modifier(Modifier::Shift), Key::Char('A'));
+        let events = [(shift, true), (letter, true), (letter, false), (shift, false)];
+        let steps = of_events(&events.map(|(key, down)| Event::Key { key, down }), &small_layout(Default::default()));
+        assert_eq!(steps, Some(vec![key(42, true), key(30, true), key(30, false), key(42, false)]));
+    }
+
+    #[test]
+    fn a_double_click_has_a_part_for_each_press_and_release() {
+        let press = |click| [true, false].map(|down| Event::Button { button: Button::Left, down, click });
+        let events = [&[Event::Move(Point::new(1, 1))][..], &press(1), &press(2)].concat();
+        let steps = of_events(&events, &small_layout(Default::default())).unwrap();
+        assert_eq!(parts(&steps).map(<[Step]>::len).collect::<Vec<_>>(), [2, 1, 2, 1]);
+    }
+}

@@ -1,0 +1,64 @@
+//! The connection to Xwayland. It is made only once an X app runs, because connecting would start the server.
+
+use std::sync::Arc;
+
+use deskhand_core::Budget;
+use deskhand_core::platform::Board;
+use deskhand_protocol::{Code, Error, Result};
+use deskhand_x11::xwayland::Xwayland;
+use parking_lot::Mutex;
+
+use crate::bridge::Bridge;
+use crate::facts::{BoardFacts, Filler, State};
+
+pub struct XApps {
+    bridge: Arc<Bridge>,
+    server: Mutex<Option<Arc<Xwayland>>>,
+    /// For the boards that an X app has filled: the serial, and the process that the core was told of.
+    owners: Mutex<Vec<(Board, u64, Option<u32>)>>,
+}
+
+impl XApps {
+    pub fn new(bridge: Arc<Bridge>) -> Self {
+        Self { bridge, server: Mutex::default(), owners: Mutex::default() }
+    }
+
+    pub fn server(&self, budget: &Budget) -> Result<Arc<Xwayland>> {
+        let mut current = budget.poll(|| Ok(self.server.try_lock_for(Budget::SLICE)))?;
+        if let Some(server) = current.as_ref().filter(|server| server.is_alive()) {
+            return Ok(server.clone());
+        }
+        let display = State::read(&self.bridge, budget)?.x_display;
+        let display = display.ok_or_else(|| Error::new(Code::Disabled, "GNOME names no display for its X apps."))?;
+        Ok(current.insert(Arc::new(Xwayland::connect(&display)?)).clone())
+    }
+
+    /// The X app that filled a board. The answer stays the same for as long as the serial does.
+    pub fn owner(&self, board: Board, serial: u64, budget: &Budget) -> Result<Option<u32>> {
+        let known = self.owners.lock().iter().find(|each| (each.0, each.1) == (board, serial)).map(|each| each.2);
+        if let Some(pid) = known {
+            return Ok(pid);
+        }
+        let pid = self.server(budget)?.owner(board, budget)?;
+        let mut owners = self.owners.lock();
+        owners.retain(|each| each.0 != board);
+        owners.push((board, serial, pid));
+        Ok(pid)
+    }
+
+    /// X apps paste from each other, and the compositor hears of their copies only later. This tells whether it has.
+    pub fn are_boards_known(&self, boards: &BoardFacts, budget: &Budget) -> Result<bool> {
+        let shell = self.bridge.connection(budget)?.peer;
+        for board in [Board::Clipboard, Board::Selection] {
+            let (filling, now) = (boards.of(board), self.server(budget)?.owner(board, budget)?);
+            let is_known = match filling.source {
+                Filler::X11 => now == self.owner(board, filling.serial, budget)?,
+                _ => now.is_none_or(|pid| pid == shell),
+            };
+            if !is_known {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
