@@ -211,7 +211,7 @@ impl<'a> App<'a> {
 
 /// The rows of the green channel, straight from the X server.
 fn read_screen(desktop: &Desktop, area: Rect) -> Vec<Vec<u8>> {
-    let (x11, width) = (desktop.probe().connection(), area.width as u16);
+    let (x11, width) = (desktop.x11().connection(), area.width as u16);
     let (root, x, y) = (x11.setup().roots[0].root, area.x as i16, area.y as i16);
     let image = x11.get_image(ImageFormat::Z_PIXMAP, root, x, y, width, area.height as u16, !0);
     let bgra = image.expect("X").reply().expect("GetImage").data;

@@ -9,16 +9,16 @@
 //! deskhand_conformance::conformance_tests!(MyDesktop::start());
 //! ```
 //!
-//! The `x11` module implements the three traits with the test kit's private desktop, and is the example to
+//! The `linux` module implements the three traits with the test kit's desktops, and is the example to
 //! follow. To add a test, write it in a module of `tests` and add its name to the list in `list.rs`.
 
 mod agent;
 mod desktop;
+mod linux;
 mod list;
 pub mod stage;
 mod tests;
 mod witness;
-mod x11;
 
 pub use agent::Agent;
 pub use deskhand_testkit::{Bounds, Reply, Rgb, Spec};

@@ -87,10 +87,10 @@ impl Desktop {
     /// Starts a command that was made with [`Self::command`].
     #[track_caller]
     pub fn launch_command(&self, command: &mut Command) -> Process {
-        let before = self.probe.managed();
+        let before = self.probe().managed();
         let process = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
         eventually(&format!("a window of {:?}", command.get_program()), || {
-            self.probe.active().filter(|window| !before.contains(window))
+            self.probe().active().filter(|window| !before.contains(window))
         });
         process
     }

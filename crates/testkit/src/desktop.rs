@@ -12,16 +12,33 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Mcp, PATIENCE, Probe, Process, Reply, Signal, eventually, signal};
+use crate::{Extension, GnomeProbe, Mcp, PATIENCE, Probe, Process, Reply, Signal, X11Probe};
+use crate::{eventually, gnome, is_gnome, signal};
 
-/// A desktop made by `deskhand desktop`. Dropping it ends everything that runs in it.
+/// A desktop made by `deskhand desktop`, or a headless GNOME. Dropping it ends everything that runs in it.
 pub struct Desktop {
     binary: PathBuf,
     environment: BTreeMap<String, String>,
-    pub(crate) probe: Arc<Probe>,
-    /// The `deskhand desktop` process, which ends the desktop when its input closes.
+    pub(crate) server: Server,
+    /// The process that made the desktop, which ends the desktop when its input closes.
     keeper: Process,
     home: TempDir,
+}
+
+/// The display server of a desktop, as its probe.
+#[derive(Clone)]
+pub(crate) enum Server {
+    X11(Arc<X11Probe>),
+    Gnome(Arc<GnomeProbe>),
+}
+
+impl Server {
+    pub fn probe(&self) -> &dyn Probe {
+        match self {
+            Self::X11(probe) => probe.as_ref(),
+            Self::Gnome(probe) => probe.as_ref(),
+        }
+    }
 }
 
 /// What a CLI call printed.
@@ -52,16 +69,30 @@ impl Desktop {
     }
 
     pub fn with_size(binary: impl AsRef<Path>, width: u32, height: u32) -> Self {
+        if is_gnome() {
+            return Self::start_gnome(binary, &[(width, height)], Extension::SetUp);
+        }
         let binary = fs::canonicalize(binary).expect("the deskhand binary exists");
-        let home = tempfile::Builder::new().prefix("deskhand-test-").tempdir().expect("a temporary home");
         let mut command = Command::new(&binary);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("LANG", "C.UTF-8");
+        command.env_clear().args(["desktop", "--size", &format!("{width}x{height}"), "--"]);
+        Self::kept_by(command, binary)
+    }
+
+    /// A headless GNOME with monitors of these sizes, side by side.
+    pub fn start_gnome(binary: impl AsRef<Path>, monitors: &[(u32, u32)], extension: Extension) -> Self {
+        let binary = fs::canonicalize(binary).expect("the deskhand binary exists");
+        Self::kept_by(gnome::session(&binary, monitors, extension), binary)
+    }
+
+    /// `command` makes a desktop, and runs its further arguments there.
+    fn kept_by(mut command: Command, binary: PathBuf) -> Self {
+        let home = tempfile::Builder::new().prefix("deskhand-test-").tempdir().expect("a temporary home");
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("LANG", "C.UTF-8");
         command.env("HOME", home.path()).current_dir(home.path());
         for (name, folder) in [("CONFIG", ".config"), ("STATE", ".local/state"), ("DATA", ".local/share")] {
             command.env(format!("XDG_{name}_HOME"), home.path().join(folder));
         }
         // The desktop lasts as long as `cat` has input, so it ends even if the test is killed.
-        command.args(["desktop", "--size", &format!("{width}x{height}"), "--"]);
         command.args(["sh", "-c", r"env -0; printf '\0'; exec cat"]);
         let mut keeper = Process::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let environment: BTreeMap<_, _> = BufReader::new(keeper.0.stdout.as_mut().expect("piped"))
@@ -71,9 +102,13 @@ impl Desktop {
                 entry.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
             })
             .collect();
-        let display = environment.get("DISPLAY").expect("`deskhand desktop` started");
-        let probe = Arc::new(Probe::connect(display, environment.get("XAUTHORITY").map(Path::new)));
-        Self { binary, environment, probe, keeper, home }
+        let display = environment.get("DISPLAY").expect("the desktop started");
+        let server = if environment.contains_key("WAYLAND_DISPLAY") {
+            Server::Gnome(GnomeProbe::connect(environment["XDG_RUNTIME_DIR"].as_ref()).into())
+        } else {
+            Server::X11(X11Probe::connect(display, environment.get("XAUTHORITY").map(Path::new)).into())
+        };
+        Self { binary, environment, server, keeper, home }
     }
 
     pub fn home(&self) -> &Path {
@@ -90,9 +125,23 @@ impl Desktop {
         self.environment.insert(name.to_owned(), value.to_owned());
     }
 
-    /// A direct connection to the X server.
-    pub fn probe(&self) -> &Probe {
-        &self.probe
+    /// A direct connection to the display server.
+    pub fn probe(&self) -> &dyn Probe {
+        self.server.probe()
+    }
+
+    /// The probe, for a test that needs X11 itself.
+    #[track_caller]
+    pub fn x11(&self) -> &X11Probe {
+        let Server::X11(probe) = &self.server else { panic!("this test needs an X11 desktop") };
+        probe
+    }
+
+    /// The probe, for a test that needs GNOME itself.
+    #[track_caller]
+    pub fn gnome(&self) -> &GnomeProbe {
+        let Server::Gnome(probe) = &self.server else { panic!("this test needs GNOME: run scripts/gnome") };
+        probe
     }
 
     pub fn config_file(&self) -> PathBuf {
@@ -198,7 +247,7 @@ impl Desktop {
         signal(openbox, Signal::TERM);
         crate::until("Openbox is gone", || !crate::is_running(openbox));
         let process = Process::spawn(manager.stdout(Stdio::null()).stderr(Stdio::null()));
-        crate::until("the window manager runs", || self.probe.has_window_manager());
+        crate::until("the window manager runs", || self.x11().has_window_manager());
         process
     }
 

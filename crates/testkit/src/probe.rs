@@ -1,16 +1,6 @@
-//! A direct X11 connection: what is really down, where windows really are, and the person's input.
+//! What is really down, where windows really are, and the person's input, on any kind of desktop.
 
-use std::os::unix::net::UnixStream;
-use std::path::Path;
-
-use parking_lot::Mutex;
-use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt as _, EventMask, WindowClass};
-use x11rb::protocol::xtest::ConnectionExt as _;
-use x11rb::rust_connection::{DefaultStream, RustConnection};
-use x11rb::wrapper::ConnectionExt as _;
-
-use crate::until;
+use serde_json::{Value, json};
 
 /// Keysyms for [`Probe::key`]. That of a Latin-1 character is its code.
 pub mod keysym {
@@ -26,7 +16,7 @@ pub mod keysym {
 }
 
 /// A rectangle in global points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bounds {
     pub x: i32,
     pub y: i32,
@@ -38,212 +28,82 @@ impl Bounds {
     pub fn center(self) -> (i32, i32) {
         (self.x + self.width / 2, self.y + self.height / 2)
     }
-}
 
-pub struct Probe {
-    x: RustConnection,
-    root: u32,
-    /// A window that is never mapped. When the window manager has answered a question about it, it has also
-    /// handled everything that came before.
-    marker: Mutex<u32>,
-}
-
-impl Probe {
-    pub(crate) fn connect(display: &str, authority: Option<&Path>) -> Self {
-        let socket = format!("/tmp/.X11-unix/X{}", display.trim_start_matches(':'));
-        let stream =
-            UnixStream::connect(socket).and_then(DefaultStream::from_unix_stream).expect("X socket").0;
-        // A private desktop's authority file ends with its one cookie.
-        let file = authority.map(|path| std::fs::read(path).expect("the X authority")).unwrap_or_default();
-        let (scheme, cookie) = match file.last_chunk::<16>() {
-            Some(cookie) => (b"MIT-MAGIC-COOKIE-1".to_vec(), cookie.to_vec()),
-            None => Default::default(),
-        };
-        let x = RustConnection::connect_to_stream_with_auth_info(stream, 0, scheme, cookie).expect("X setup");
-        let (root, marker) = (x.setup().roots[0].root, x.generate_id().expect("an XID"));
-        x.create_window(0, marker, root, 0, 0, 1, 1, 0, WindowClass::INPUT_OUTPUT, 0, &Default::default())
-            .expect("CreateWindow");
-        Self { x, root, marker: Mutex::new(marker) }
+    pub(crate) fn from_json(list: &Value) -> Self {
+        let [x, y, width, height] = serde_json::from_value(list.clone()).expect("four numbers");
+        Self { x, y, width, height }
     }
 
-    /// The connection itself, for anything else.
-    pub fn connection(&self) -> &RustConnection {
-        &self.x
+    pub(crate) fn to_json(self) -> Value {
+        json!([self.x, self.y, self.width, self.height])
     }
+}
 
+/// A view of a desktop that does not go through Deskhand. A window's id is the one that Deskhand gives it.
+pub trait Probe: Send + Sync {
     /// Each key and button that is down, such as `key 50` or `button 1`.
-    pub fn held(&self) -> Vec<String> {
-        let keys = self.x.query_keymap().expect("X").reply().expect("QueryKeymap").keys;
-        let mask = u16::from(self.query_pointer().mask);
-        let keys = (0..256).filter(|code| keys[code / 8] >> (code % 8) & 1 == 1);
-        let buttons = (1..=5).filter(|button| mask >> (7 + button) & 1 == 1);
-        keys.map(|code| format!("key {code}"))
-            .chain(buttons.map(|button| format!("button {button}")))
-            .collect()
-    }
+    fn held(&self) -> Vec<String>;
 
-    /// Every symbol on the keyboard.
-    pub fn keysyms(&self) -> Vec<u32> {
-        self.keyboard().keysyms
-    }
-
-    pub fn pointer(&self) -> (i32, i32) {
-        let pointer = self.query_pointer();
-        (pointer.root_x.into(), pointer.root_y.into())
-    }
+    fn pointer(&self) -> (i32, i32);
 
     /// The managed windows, back to front.
-    pub fn windows(&self) -> Vec<u32> {
-        self.property(self.root, "_NET_CLIENT_LIST_STACKING")
-    }
+    fn windows(&self) -> Vec<u32>;
 
     /// The window that the window manager calls active.
-    pub fn active(&self) -> Option<u32> {
-        self.property(self.root, "_NET_ACTIVE_WINDOW").first().copied().filter(|window| *window != 0)
-    }
-
-    /// Whether a window manager has announced itself and is still there.
-    pub fn has_window_manager(&self) -> bool {
-        let announced = |window| self.property(window, "_NET_SUPPORTING_WM_CHECK");
-        announced(self.root).first().is_some_and(|window| announced(*window) == [*window])
-    }
+    fn active(&self) -> Option<u32>;
 
     /// A window's title. It is empty if the window is gone.
-    pub fn title(&self, window: u32) -> String {
-        let title = self.text_property(window, "_NET_WM_NAME");
-        if title.is_empty() { self.text_property(window, "WM_NAME") } else { title }
-    }
+    fn title(&self, window: u32) -> String;
 
-    /// The class in a window's `WM_CLASS`, by which its app can be granted.
-    pub fn class(&self, window: u32) -> String {
-        self.text_property(window, "WM_CLASS").split('\0').nth(1).unwrap_or_default().to_owned()
-    }
+    /// A window's class, by which its app can be granted.
+    fn class(&self, window: u32) -> String;
 
-    /// The managed windows, oldest first. xfwm4 may leave a lone window out of [`Self::windows`], but not of this.
-    pub fn managed(&self) -> Vec<u32> {
-        self.property(self.root, "_NET_CLIENT_LIST")
-    }
+    /// The managed windows, oldest first.
+    fn managed(&self) -> Vec<u32>;
+
+    /// A window's place. On X11 that is without the window manager's frame.
+    fn bounds(&self, window: u32) -> Bounds;
+
+    /// Whether a window exists and is mapped.
+    fn is_viewable(&self, window: u32) -> bool;
+
+    /// Has the window manager raise and focus a window, as a task bar does.
+    fn activate(&self, window: u32);
+
+    /// Has the window manager raise a window, and leave the focus where it is.
+    fn raise(&self, window: u32);
+
+    /// Takes the keyboard focus without asking the window manager, as some apps do.
+    fn steal_focus(&self, window: u32);
+
+    /// Returns once the window manager has handled all that came before, such as a click that it holds.
+    fn settle(&self);
+
+    /// The person presses or releases a key.
+    fn key(&self, keysym: u32, down: bool);
+
+    /// The person moves the pointer.
+    fn move_pointer(&self, to: (i32, i32));
+
+    /// The person presses or releases a button: 1 is left, 2 middle, 3 right.
+    fn button(&self, button: u8, down: bool);
 
     /// The newest managed window whose title holds this text.
-    pub fn find_window(&self, title: &str) -> Option<u32> {
+    fn find_window(&self, title: &str) -> Option<u32> {
         self.managed().into_iter().rfind(|window| self.title(*window).contains(title))
     }
 
-    /// A window's place, without its frame.
-    pub fn bounds(&self, window: u32) -> Bounds {
-        let size = self.x.get_geometry(window).expect("X").reply().expect("the window exists");
-        let origin =
-            self.x.translate_coordinates(window, self.root, 0, 0).expect("X").reply().expect("origin");
-        let (x, y) = (origin.dst_x.into(), origin.dst_y.into());
-        Bounds { x, y, width: size.width.into(), height: size.height.into() }
-    }
-
-    /// Whether a window exists and is mapped.
-    pub fn is_viewable(&self, window: u32) -> bool {
-        let attributes = self.x.get_window_attributes(window).expect("X").reply();
-        attributes.is_ok_and(|attributes| attributes.map_state == xproto::MapState::VIEWABLE)
-    }
-
-    /// Has the window manager raise and focus a window, as a task bar does.
-    pub fn activate(&self, window: u32) {
-        self.request_activation(window);
-        self.settle();
-    }
-
-    /// Like [`Self::activate`], but without [`Self::settle`], which not every window manager answers.
-    pub fn request_activation(&self, window: u32) {
-        self.ask_window_manager(window, "_NET_ACTIVE_WINDOW", [2, 0, 0, 0, 0]);
-        self.x.sync().expect("X");
-    }
-
-    /// Has the window manager raise a window, and leave the focus where it is.
-    pub fn raise(&self, window: u32) {
-        self.ask_window_manager(window, "_NET_RESTACK_WINDOW", [2, 0, 0, 0, 0]);
-        self.settle();
-    }
-
-    /// Takes the keyboard focus without asking the window manager, as some apps do.
-    pub fn steal_focus(&self, window: u32) {
-        self.x.set_input_focus(xproto::InputFocus::PARENT, window, 0u32).expect("X").ignore_error();
-        self.x.sync().expect("X");
-    }
-
-    /// Returns once the window manager has handled all that came before, such as a click that it holds.
-    pub fn settle(&self) {
-        let marker = self.marker.lock();
-        self.x.delete_property(*marker, self.atom("_NET_FRAME_EXTENTS")).expect("X");
-        self.ask_window_manager(*marker, "_NET_REQUEST_FRAME_EXTENTS", [0; 5]);
-        until("the window manager answers", || !self.property(*marker, "_NET_FRAME_EXTENTS").is_empty());
-    }
-
-    /// The person presses or releases a key.
-    pub fn key(&self, keysym: u32, down: bool) {
-        self.send_input(
-            if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT },
-            self.keycode(keysym),
-            (0, 0),
-        );
-    }
-
     /// The person presses these keys in order, then releases them.
-    pub fn chord(&self, keysyms: &[u32]) {
+    fn chord(&self, keysyms: &[u32]) {
         keysyms.iter().for_each(|keysym| self.key(*keysym, true));
         keysyms.iter().rev().for_each(|keysym| self.key(*keysym, false));
     }
 
-    /// The person moves the pointer.
-    pub fn move_pointer(&self, to: (i32, i32)) {
-        self.send_input(xproto::MOTION_NOTIFY_EVENT, 0, to);
-    }
-
-    /// The person clicks: 1 is left, 2 middle, 3 right.
-    pub fn click(&self, at: (i32, i32), button: u8) {
+    /// The person clicks.
+    fn click(&self, at: (i32, i32), button: u8) {
         self.move_pointer(at);
-        self.send_input(xproto::BUTTON_PRESS_EVENT, button, (0, 0));
-        self.send_input(xproto::BUTTON_RELEASE_EVENT, button, (0, 0));
+        self.button(button, true);
+        self.button(button, false);
         self.settle();
-    }
-
-    /// A window's property of 32-bit items; empty if it is absent.
-    pub fn property(&self, window: u32, name: &str) -> Vec<u32> {
-        let reply =
-            self.x.get_property(false, window, self.atom(name), AtomEnum::ANY, 0, 4096).expect("X").reply();
-        reply.ok().and_then(|reply| reply.value32().map(Iterator::collect)).unwrap_or_default()
-    }
-
-    fn text_property(&self, window: u32, name: &str) -> String {
-        let reply =
-            self.x.get_property(false, window, self.atom(name), AtomEnum::ANY, 0, 4096).expect("X").reply();
-        reply.map(|reply| String::from_utf8_lossy(&reply.value).into_owned()).unwrap_or_default()
-    }
-
-    pub fn atom(&self, name: &str) -> u32 {
-        self.x.intern_atom(false, name.as_bytes()).expect("X").reply().expect("InternAtom").atom
-    }
-
-    fn query_pointer(&self) -> xproto::QueryPointerReply {
-        self.x.query_pointer(self.root).expect("X").reply().expect("QueryPointer")
-    }
-
-    fn keyboard(&self) -> xproto::GetKeyboardMappingReply {
-        self.x.get_keyboard_mapping(8, 248).expect("X").reply().expect("GetKeyboardMapping")
-    }
-
-    fn keycode(&self, keysym: u32) -> u8 {
-        let map = self.keyboard();
-        let row = map.keysyms.chunks(map.keysyms_per_keycode.into()).position(|row| row[0] == keysym);
-        8 + row.expect("the layout has that key") as u8
-    }
-
-    #[expect(clippy::disallowed_methods, reason = "this plays the person, who needs no permit")]
-    fn send_input(&self, kind: u8, detail: u8, (x, y): (i32, i32)) {
-        self.x.xtest_fake_input(kind, detail, 0, self.root, x as i16, y as i16, 0).expect("XTEST");
-        self.x.sync().expect("X");
-    }
-
-    fn ask_window_manager(&self, window: u32, message: &str, data: [u32; 5]) {
-        let event = xproto::ClientMessageEvent::new(32, window, self.atom(message), data);
-        let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-        self.x.send_event(false, self.root, mask, event).expect("X");
     }
 }

@@ -46,6 +46,11 @@ impl Spec {
         self.with("layer", "click_through")
     }
 
+    /// On GNOME, an X11 app under Xwayland. So is one that is on top or an overlay, as no Wayland app can ask for that.
+    pub fn xwayland(self) -> Self {
+        self.with("xwayland", true)
+    }
+
     /// A dialog of this window, which may be another process's.
     pub fn transient_for(self, window: u32) -> Self {
         self.with("transient_for", window)

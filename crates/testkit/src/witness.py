@@ -3,6 +3,7 @@
 Each line of input is `[verb, arguments]`, a call of a method of `Commands`.
 """
 
+import ctypes
 import itertools
 import json
 import os
@@ -38,7 +39,13 @@ EVENTS = {
 MODIFIERS = {"shift": 1, "ctrl": 4, "alt": 8, "super": 64}
 CONTROL_TEXT = {"Return": "\n", "Tab": "\t"}
 
+IS_WAYLAND = os.environ["GDK_BACKEND"] == "wayland"
+
+# By number, which on X11 is the XID.
 windows: dict[int, Any] = {}
+wayland_numbers = itertools.count(1)
+# By the name under which other Wayland apps can make dialogs of them.
+exported: dict[str, Any] = {}
 widgets: dict[str, Any] = {}
 values: dict[str, Callable[[], object]] = {}
 # Changes that a command makes are not input, so they are not logged.
@@ -50,12 +57,55 @@ def log(event: str, **fields: object) -> None:
         print(json.dumps({"event": event, "at": time.monotonic(), **fields}), flush=True)
 
 
+def number_of(window: Any) -> int:
+    """A menu has the number of its window, from whose corner its places count on Wayland."""
+    while window and window not in windows.values():
+        window = window.get_transient_for()
+    return next((number for number, each in windows.items() if each == window), 0)
+
+
+def window_of(event: Any) -> int:
+    if not IS_WAYLAND:
+        return int(event.get_window().get_toplevel().get_xid())
+    widget = Gtk.get_event_widget(event)
+    return number_of(widget and widget.get_toplevel())
+
+
+def call_gdk(function: str, surface: Any, *arguments: object) -> None:
+    """GTK 3's functions for Wayland have no Python binding."""
+    address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )(surface.__gpointer__, None)
+    getattr(ctypes.PyDLL("libgdk-3.so.0"), function)(ctypes.c_void_p(address), *arguments)
+
+
+def export(window: Any) -> str:
+    handles: list[bytes] = []
+    callback_type = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    callback = callback_type(lambda _, handle, __: handles.append(handle))
+    call_gdk("gdk_wayland_window_export_handle", window.get_window(), callback, None, None)
+    while not handles:
+        Gtk.main_iteration()
+    exported[handles[0].decode()] = window
+    return handles[0].decode()
+
+
+def set_parent(window: Any, parent: Any) -> None:
+    if not IS_WAYLAND:
+        foreign = GdkX11.X11Window.foreign_new_for_display(window.get_display(), parent)
+        window.get_window().set_transient_for(foreign)
+    elif parent in exported:
+        window.set_transient_for(exported[parent])
+    else:
+        call_gdk("gdk_wayland_window_set_transient_for_exported", window.get_window(), parent.encode())
+
+
 def on_event(event: Any) -> None:
     kind = EVENTS.get(event.type)
     if kind:
         state = int(event.get_state()[1])
         fields: Spec = {
-            "window": event.get_window().get_toplevel().get_xid(),
+            "window": window_of(event),
             "time": event.get_time(),
             "modifiers": [name for name, bit in MODIFIERS.items() if state & bit],
         }
@@ -199,6 +249,7 @@ class Commands:
         popup = layer in ("overlay", "click_through")
         window = Gtk.Window(type=Gtk.WindowType.POPUP if popup else Gtk.WindowType.TOPLEVEL)
         window.set_title(spec["title"])
+        window.set_decorated("undecorated" not in spec)
         window.set_gravity(Gdk.Gravity.STATIC)
         window.set_keep_above(layer == "on_top")
         window.set_accept_focus(layer is None)
@@ -216,43 +267,46 @@ class Commands:
         window.set_default_size(*spec["bounds"][2:])
         window.move(*spec["bounds"][:2])
         window.realize()
-        xid: int = window.get_window().get_xid()
-        windows[xid] = window
-        self.recolour(xid, spec["colour"])
+        number: int = next(wayland_numbers) if IS_WAYLAND else window.get_window().get_xid()
+        windows[number] = window
+        self.recolour(number, spec["colour"])
         if layer == "click_through":
             window.connect(
                 "map", lambda _: window.get_window().input_shape_combine_region(cairo.Region(), 0, 0)
             )
         if "transient_for" in spec:
-            parent = GdkX11.X11Window.foreign_new_for_display(window.get_display(), spec["transient_for"])
-            window.get_window().set_transient_for(parent)
-        return xid
+            set_parent(window, spec["transient_for"])
+        return number
 
-    def show(self, xid: int) -> None:
-        windows[xid].show()
+    def handle(self, number: int) -> object:
+        """What another process calls this window in `transient_for`."""
+        return export(windows[number]) if IS_WAYLAND else number
 
-    def hide(self, xid: int) -> None:
-        _, x, y = windows[xid].get_window().get_origin()
-        windows[xid].hide()
-        windows[xid].move(x, y)
+    def show(self, number: int) -> None:
+        windows[number].show()
 
-    def close(self, xid: int) -> None:
-        windows.pop(xid).destroy()
+    def hide(self, number: int) -> None:
+        _, x, y = windows[number].get_window().get_origin()
+        windows[number].hide()
+        windows[number].move(x, y)
 
-    def place(self, xid: int, bounds: list[int]) -> None:
-        windows[xid].move(*bounds[:2])
-        windows[xid].resize(*bounds[2:])
+    def close(self, number: int) -> None:
+        windows.pop(number).destroy()
 
-    def retitle(self, xid: int, title: str) -> None:
-        windows[xid].set_title(title)
+    def place(self, number: int, bounds: list[int]) -> None:
+        windows[number].move(*bounds[:2])
+        windows[number].resize(*bounds[2:])
 
-    def recolour(self, xid: int, colour: list[int]) -> None:
+    def retitle(self, number: int, title: str) -> None:
+        windows[number].set_title(title)
+
+    def recolour(self, number: int, colour: list[int]) -> None:
         style = Gtk.CssProvider()
         style.load_from_data(f"* {{ background: rgb{tuple(colour)}; }}".encode())
-        windows[xid].get_style_context().add_provider(style, Gtk.STYLE_PROVIDER_PRIORITY_USER)
+        windows[number].get_style_context().add_provider(style, Gtk.STYLE_PROVIDER_PRIORITY_USER)
 
-    def is_active(self, xid: int) -> bool:
-        return bool(windows[xid].is_active())
+    def is_active(self, number: int) -> bool:
+        return bool(windows[number].is_active())
 
     def relabel(self, name: str, label: str) -> None:
         widgets[name].set_label(label)
@@ -290,7 +344,7 @@ class Commands:
         top, size = widget.get_toplevel(), widget.get_allocation()
         x, y = widget.translate_coordinates(top, size.width // 2, size.height // 2)
         _, left, upper = top.get_window().get_origin()
-        return [left + x, upper + y]
+        return [number_of(top), left + x, upper + y]
 
     def copy(self, text: str) -> None:
         for selection in (Gdk.SELECTION_CLIPBOARD, Gdk.SELECTION_PRIMARY):
@@ -305,12 +359,12 @@ class Commands:
     def sync(self) -> None:
         """Every answer is a barrier, so there is nothing more to do."""
 
-    def paint(self, xid: int) -> None:
+    def paint(self, number: int) -> None:
         """The answer waits for a frame: see `run_command`."""
 
 
 def answer(**fields: object) -> None:
-    """Answers once the X server has our requests, and we have handled its events."""
+    """Answers once the display server has our requests, and we have handled its events."""
 
     def finish() -> None:
         Gdk.Display.get_default().sync()

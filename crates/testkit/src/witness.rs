@@ -1,12 +1,14 @@
 //! An app that reports what it really receives.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use crate::desktop::Server;
 use crate::process::JsonProcess;
-use crate::{Bounds, Desktop, Probe, Rgb, Spec, until};
+use crate::witness_windows::{Protocol, Windows};
+use crate::{Bounds, Desktop, Probe, Rgb, Spec, eventually, until};
 
 /// A running GTK3 app. Each command returns once it has taken effect and is painted.
 ///
@@ -14,7 +16,7 @@ use crate::{Bounds, Desktop, Probe, Rgb, Spec, until};
 ///
 /// | `event` | Further fields |
 /// |---|---|
-/// | `key_down`, `key_up` | `key` (the keysym's name), `text`, `modifiers`, `time` (the X server's) |
+/// | `key_down`, `key_up` | `key` (the keysym's name), `text`, `modifiers`, `time` (the display server's) |
 /// | `button_down`, `button_up`, `double_click`, `triple_click` | `button`, `x`, `y` (global), `modifiers`, `time` |
 /// | `motion`, `scroll` | `x`, `y`, `modifiers`, `time`; a scroll has `direction` |
 /// | `clicked` | `widget`: the label that it had then |
@@ -24,8 +26,11 @@ pub struct Witness {
     app: JsonProcess,
     /// Held for the length of a command, so that each thread gets the answer to its own.
     command_lock: Mutex<()>,
-    probe: Arc<Probe>,
-    window: u32,
+    server: Server,
+    protocol: Protocol,
+    windows: Windows,
+    /// The app's own number for its first window.
+    first: u32,
 }
 
 impl Desktop {
@@ -33,10 +38,17 @@ impl Desktop {
     pub fn witness(&self, spec: Spec) -> Witness {
         let mut command = self.command("/usr/bin/python3");
         command.args(["-c", include_str!("witness.py"), spec.0["name"].as_str().expect("a name")]);
-        let app = JsonProcess::spawn(&mut command);
-        let mut witness =
-            Witness { app, command_lock: Mutex::default(), probe: self.probe.clone(), window: 0 };
-        witness.window = witness.open(spec);
+        let protocol = Protocol::of(&self.server, &spec);
+        command.env("GDK_BACKEND", if protocol == Protocol::Wayland { "wayland" } else { "x11" });
+        let mut witness = Witness {
+            app: JsonProcess::spawn(&mut command),
+            command_lock: Mutex::default(),
+            server: self.server.clone(),
+            protocol,
+            windows: Windows::default(),
+            first: 0,
+        };
+        witness.first = witness.create(spec);
         witness
     }
 }
@@ -46,33 +58,26 @@ impl Witness {
         self.app.process.pid()
     }
 
-    /// The XID of its first window, which the commands below concern.
+    /// The id of its first window, which the commands below concern. On GNOME it is new each time that it is shown.
     pub fn window(&self) -> u32 {
-        self.window
+        self.windows.id(self.first)
     }
 
-    /// Opens another window in the same process, and returns its XID.
+    /// Opens another window in the same process, and returns its id.
     pub fn open(&self, spec: Spec) -> u32 {
-        let window = self.command("open", json!([spec.0])).as_u64().expect("an XID") as u32;
-        if spec.0["hidden"].is_null() {
-            self.map(window);
-            if spec.0["layer"].is_null() {
-                self.activate(window);
-            }
-        }
-        window
+        self.windows.id(self.create(spec))
     }
 
     /// Every event so far. It first proves that all input sent before this call is logged.
     pub fn events(&self) -> Vec<Value> {
         self.sync();
-        self.app.with_lines(|lines| lines.clone())
+        self.locate(self.app.with_lines(|lines| lines.clone()))
     }
 
     /// Like [`Self::events`], and forgets them.
     pub fn drain(&self) -> Vec<Value> {
         self.sync();
-        self.app.with_lines(std::mem::take)
+        self.locate(self.app.with_lines(std::mem::take))
     }
 
     /// The events of one kind.
@@ -112,12 +117,15 @@ impl Witness {
     }
 
     pub fn bounds(&self) -> Bounds {
-        self.probe.bounds(self.window)
+        self.probe().bounds(self.window())
     }
 
     /// The global point at the middle of a widget, or of a row of a `list`.
     pub fn center(&self, widget: &str) -> (i32, i32) {
-        serde_json::from_value(self.command("center", json!([widget]))).expect("a point")
+        let center = self.command("center", json!([widget]));
+        let (number, x, y): (u32, i32, i32) = serde_json::from_value(center).expect("a point");
+        let (left, top) = self.origin(number);
+        (left + x, top + y)
     }
 
     /// A global point near the bottom right corner, where there is only the window's colour.
@@ -128,17 +136,16 @@ impl Witness {
 
     /// Moves and resizes the window.
     pub fn place(&self, bounds: Bounds) {
-        self.command("place", json!([self.window, [bounds.x, bounds.y, bounds.width, bounds.height]]));
-        until("the window moves", || self.bounds() == bounds);
+        self.move_to(self.first, bounds);
         self.paint();
     }
 
     pub fn retitle(&self, title: &str) {
-        self.command("retitle", json!([self.window, title]));
+        self.command("retitle", json!([self.first, title]));
     }
 
     pub fn recolour(&self, colour: Rgb) {
-        self.change("recolour", json!([self.window, colour]));
+        self.change("recolour", json!([self.first, colour]));
     }
 
     pub fn relabel(&self, widget: &str, label: &str) {
@@ -199,42 +206,128 @@ impl Witness {
 
     /// Comes to the front and takes the focus.
     pub fn focus(&self) {
-        self.activate(self.window);
+        self.activate(self.first);
     }
 
     pub fn show(&self) {
-        self.map(self.window);
+        self.map(self.first);
     }
 
     pub fn hide(&self) {
-        self.command("hide", json!([self.window]));
-        self.probe.settle();
+        self.command("hide", json!([self.first]));
+        self.probe().settle();
     }
 
     /// Destroys one of its windows. The process stays.
     pub fn close(&self, window: u32) {
-        self.command("close", json!([window]));
-        self.probe.settle();
+        self.command("close", json!([self.windows.number(window)]));
+        self.probe().settle();
     }
 
     /// Waits until the window has painted all that it has been asked to.
     pub fn paint(&self) {
-        self.command("paint", json!([self.window]));
+        self.await_frame(self.first);
     }
 
-    fn map(&self, window: u32) {
-        self.command("show", json!([window]));
-        until("the window is mapped", || self.probe.is_viewable(window));
+    fn probe(&self) -> &dyn Probe {
+        self.server.probe()
+    }
+
+    /// Returns the app's own number for the new window.
+    fn create(&self, Spec(mut spec): Spec) -> u32 {
+        if let Server::Gnome(gnome) = &self.server {
+            // GNOME counts a title bar as part of the window, and the tests' places are without one.
+            spec["undecorated"] = true.into();
+            if let Some(parent) = spec["transient_for"].as_u64() {
+                spec["transient_for"] = gnome.handle_of(parent as u32);
+            }
+        }
+        let number = self.command("open", json!([spec])).as_u64().expect("a number") as u32;
+        self.windows.add(number, Bounds::from_json(&spec["bounds"]));
+        if spec["hidden"].is_null() {
+            self.map(number);
+            if spec["layer"].is_null() {
+                self.activate(number);
+            }
+        }
+        number
+    }
+
+    fn map(&self, number: u32) {
+        match &self.server {
+            Server::X11(probe) => {
+                self.command("show", json!([number]));
+                until("the window is mapped", || probe.is_viewable(number));
+            }
+            Server::Gnome(gnome) => {
+                let before = gnome.shown_by(self.pid());
+                self.command("show", json!([number]));
+                let is_new = |id: &u32| !before.contains(id);
+                let id = eventually("the window is mapped", || gnome.shown_by(self.pid()).into_iter().find(is_new));
+                self.windows.set_id(number, id);
+                gnome.publish_handle(id, self.command("handle", json!([number])));
+                self.move_to(number, self.windows.last_bounds(number));
+            }
+        }
         self.sync();
-        self.command("paint", json!([window]));
+        self.await_frame(number);
     }
 
-    fn activate(&self, window: u32) {
+    fn move_to(&self, number: u32, bounds: Bounds) {
+        let id = self.windows.id(number);
+        match &self.server {
+            // A Wayland app cannot place its own window.
+            Server::Gnome(gnome) if self.protocol == Protocol::Wayland => gnome.place(id, bounds),
+            _ => drop(self.command("place", json!([number, bounds.to_json()]))),
+        }
+        self.while_drawing(number, || until("the window moves", || self.probe().bounds(id) == bounds));
+        self.windows.set_bounds(number, bounds);
+    }
+
+    fn activate(&self, number: u32) {
         until("the window has the focus", || {
-            self.probe.activate(window);
-            self.command("is_active", json!([window])) == true
+            self.probe().activate(self.windows.id(number));
+            self.command("is_active", json!([number])) == true
         });
-        self.command("paint", json!([window]));
+        self.await_frame(number);
+    }
+
+    fn await_frame(&self, number: u32) {
+        self.while_drawing(number, || drop(self.command("paint", json!([number]))));
+    }
+
+    /// On GNOME, a covered window draws only while something shows it.
+    fn while_drawing(&self, number: u32, work: impl FnOnce()) {
+        match &self.server {
+            Server::X11(_) => work(),
+            Server::Gnome(gnome) => gnome.keep_drawing(self.windows.id(number), work),
+        }
+    }
+
+    /// The global point from which the app counts places in a window. A Wayland app does not know where that is.
+    fn origin(&self, number: u32) -> (i32, i32) {
+        match &self.server {
+            Server::Gnome(gnome) if self.protocol == Protocol::Wayland => {
+                let now = gnome.find_bounds(self.windows.id(number));
+                let bounds = now.unwrap_or_else(|| self.windows.last_bounds(number));
+                (bounds.x, bounds.y)
+            }
+            _ => (0, 0),
+        }
+    }
+
+    /// Gives events the desktop's window ids, and global points by where each window is now.
+    fn locate(&self, mut events: Vec<Value>) -> Vec<Value> {
+        let mut origins = BTreeMap::new();
+        for event in &mut events {
+            let Some(number) = event["window"].as_u64().map(|number| number as u32) else { continue };
+            event["window"] = self.windows.id(number).into();
+            if let (Some(x), Some(y)) = (event["x"].as_i64(), event["y"].as_i64()) {
+                let (left, top) = *origins.entry(number).or_insert_with(|| self.origin(number));
+                (event["x"], event["y"]) = ((x + i64::from(left)).into(), (y + i64::from(top)).into());
+            }
+        }
+        events
     }
 
     fn change(&self, verb: &str, arguments: Value) {
@@ -243,7 +336,7 @@ impl Witness {
     }
 
     fn sync(&self) {
-        self.probe.settle();
+        self.probe().settle();
         self.command("sync", json!([]));
     }
 

@@ -67,7 +67,7 @@ fn the_pointer_is_warped_during_typing() {
 #[test]
 fn keys_borrowed_for_typing_come_back_when_the_service_is_killed() {
     let stage = stage();
-    let borrowed = || stage.desktop.probe().keysyms().contains(&(0x0100_0000 + u32::from('語')));
+    let borrowed = || stage.desktop.x11().keysyms().contains(&(0x0100_0000 + u32::from('語')));
     stage.agent.begin_act(&stage.look(), typing(&"語".repeat(LONG)));
     until("a key is borrowed", borrowed);
     stage.desktop.kill_service();

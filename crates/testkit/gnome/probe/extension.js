@@ -9,7 +9,7 @@ import {ScreenShield} from 'resource:///org/gnome/shell/ui/screenShield.js';
 
 import {Person} from './person.js';
 
-Gio._promisify(Gio.DataInputStream.prototype, 'read_line_async', 'read_line_finish_utf8');
+const decoder = new TextDecoder();
 
 const windows = () => global.get_window_actors().filter(actor => !actor.is_destroyed()).map(actor => actor.meta_window);
 const find = id => windows().find(window => window.get_stable_sequence() === id);
@@ -119,11 +119,12 @@ class Commands {
 async function serve(connection, commands) {
     const lines = new Gio.DataInputStream({base_stream: connection.input_stream});
     for (;;) {
-        const [line] = await lines.read_line_async(GLib.PRIORITY_DEFAULT, null);
+        const read = await new Promise(resolve => lines.read_line_async(GLib.PRIORITY_DEFAULT, null, (_, result) => resolve(result)));
+        const [line] = lines.read_line_finish(read);
         if (line === null) {
             return;
         }
-        const [verb, parameters] = JSON.parse(line);
+        const [verb, parameters] = JSON.parse(decoder.decode(line));
         let answer;
         try {
             answer = {value: await commands[verb](...parameters)};

@@ -1,4 +1,4 @@
-//! The three traits for a private X11 desktop, where Deskhand is driven as a program.
+//! The three traits for a private X11 desktop and for a headless GNOME, where Deskhand is driven as a program.
 
 use std::path::PathBuf;
 
@@ -67,12 +67,18 @@ impl Desktop for kit::Desktop {
     }
 
     fn lock(&self) {
+        if kit::is_gnome() {
+            return self.gnome().set_locked(true);
+        }
         // i3lock forks once its window is up, and the child ends with the desktop.
         let status = self.command("i3lock").status().expect("i3lock is installed");
         assert!(status.success(), "i3lock failed: {status}");
     }
 
     fn rearrange_displays(&self) {
+        if kit::is_gnome() {
+            return self.gnome().set_scale(1.25);
+        }
         self.run("xrandr", &["--setmonitor", "left", "900/200x800/200+0+0", "screen"]).ok();
     }
 
