@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use deskhand::protocol::{Observation, Point, Rect, Role, State};
-use deskhand_testkit::{Desktop, Image, Mcp, Process, Spec, Witness, eventually, json, until};
+use deskhand_testkit::{Desktop, Image, Mcp, Process, Spec, Witness, eventually, is_gnome, json, keysym, until};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 
@@ -165,6 +165,7 @@ impl<'a> App<'a> {
         self.enter(&stamp, OldText::Replaced);
         if let Some(desktop) = &self.environment.private
             && !self.is_sheet
+            && !is_gnome()
         {
             until("the stamp is on the screen", || has_text(&read_screen(desktop, self.field)) == long);
         }
@@ -173,6 +174,14 @@ impl<'a> App<'a> {
 
     /// Types text into the focused field.
     pub fn enter(&self, text: &str, old_text: OldText) {
+        if let Some(desktop) = self.environment.private.as_ref().filter(|_| is_gnome()) {
+            if old_text == OldText::Replaced {
+                desktop.probe().chord(&[keysym::CONTROL, 'a'.into()]);
+            }
+            text.chars().for_each(|letter| desktop.probe().chord(&[letter.into()]));
+            // GNOME's screen cannot be read from outside, so this stands in for the wait until the stamp shows.
+            return std::thread::sleep(4 * self.pause);
+        }
         let typed = if self.environment.private.is_none() {
             let select =
                 if old_text == OldText::Replaced { r#"keystroke "a" using command down"# } else { "" };

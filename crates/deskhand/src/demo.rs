@@ -15,7 +15,7 @@ const TEXT: &str = "Hello from Deskhand\n\nAn agent typed this, in the one app t
                     Each key went to the window that it had just seen\n\nCafé, 日本語, 한국어\n";
 
 pub fn run(options: trial::Options) -> Result<ExitCode> {
-    trial::run("demo", options, Evidence::NotKept, |out| {
+    trial::run("demo", options, Evidence::NotKept, trial::Venue::USUAL, |out| {
         Job { agent: trial::session("demo"), bystander: trial::session("demo bystander"), out }.run()
     })
 }

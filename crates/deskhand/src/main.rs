@@ -5,6 +5,7 @@
 //! - `service` puts the core's engine on a socket, with the back end that `backend` picks for this desktop.
 //! - `mcp` and the tool commands are the agents' clients.
 //! - `person` holds the person's clients: `watch`, `doctor`, `setup`, the panel and the prompt.
+//! - `gnome` installs the Shell extension, and says why a Wayland session cannot be served.
 //! - `desktop` makes a private desktop, in which `demo` and `selftest` do a real job.
 
 mod arguments;
@@ -13,6 +14,8 @@ mod cli;
 mod debug_log;
 mod demo;
 mod desktop;
+#[cfg(target_os = "linux")]
+mod gnome;
 mod mcp;
 mod output;
 mod person;

@@ -21,6 +21,10 @@ pub const SERVER_START_DEADLINE: Duration = Duration::from_secs(30);
 #[cfg(target_os = "linux")]
 pub const EXIT_DEADLINE: Duration = Duration::from_secs(2);
 
+/// How long GNOME Shell may take to say what it knows of the extension, or to start it.
+#[cfg(target_os = "linux")]
+pub const SHELL_DEADLINE: Duration = Duration::from_secs(3);
+
 // Tuned delays.
 
 /// How often a private desktop looks at a server that is starting, or at processes that are ending.

@@ -1,4 +1,4 @@
-//! What `demo` and `selftest` share: a text editor, and a config and a desktop that are not the person's.
+//! What `demo` and `selftest` share: a text editor, a config that is not the person's, and the desktop to work on.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,8 +27,8 @@ const TEXTEDIT_SETTINGS: &str = "-ApplePersistenceIgnoreState YES -AppleLanguage
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "On Linux it uses mousepad, on a private desktop. On macOS it uses TextEdit, on your own: \
-                  keep off the keyboard and mouse meanwhile.
+    after_help = "On Linux it uses mousepad, on a private desktop. On macOS it uses TextEdit, on your own, and on \
+                  GNOME with Wayland the self-test uses your own too: keep off the keyboard and mouse meanwhile.
 Your config and grants are neither used nor changed."
 )]
 pub struct Options {
@@ -47,11 +47,24 @@ pub enum Evidence {
     NotKept,
 }
 
+/// The desktop on which a trial works.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Venue {
+    Own,
+    Private,
+}
+
+impl Venue {
+    /// A private desktop, where there are any.
+    pub const USUAL: Self = if ON_MAC { Self::Own } else { Self::Private };
+}
+
 /// Runs `job` in a child that is this same subcommand. It is given the folder for what it saves.
 pub fn run(
     name: &str,
     options: Options,
     evidence: Evidence,
+    venue: Venue,
     job: fn(PathBuf) -> Result<()>,
 ) -> Result<ExitCode> {
     match options.out {
@@ -69,8 +82,8 @@ pub fn run(
             done.map(|()| ExitCode::SUCCESS)
         }
         out => {
-            check_ready(name)?;
-            isolate(name, out, evidence)
+            check_ready(name, venue)?;
+            isolate(name, out, evidence, venue)
                 .map_err(|cause| Error::failed(format!("Cannot set the {name} up: {cause}.")))
         }
     }
@@ -86,9 +99,9 @@ fn keep_logs(paths: &Paths, out: &Path) {
     }
 }
 
-fn check_ready(name: &str) -> Result<()> {
+fn check_ready(name: &str, venue: Venue) -> Result<()> {
     let paths = Paths::from_env()?;
-    if ON_MAC && paths.store().is_suspended() {
+    if venue == Venue::Own && paths.store().is_suspended() {
         return Err(Error::new(Code::Suspended, "You have stopped Deskhand. Run `deskhand resume` first."));
     }
     if !ON_MAC && Command::new(EDITOR).arg("--version").output().is_err() {
@@ -98,8 +111,8 @@ fn check_ready(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Runs the job with a config of its own and, on Linux, a desktop and a home of its own.
-fn isolate(name: &str, out: Option<PathBuf>, evidence: Evidence) -> std::io::Result<ExitCode> {
+/// Runs the job with a config of its own and, on Linux, a home of its own.
+fn isolate(name: &str, out: Option<PathBuf>, evidence: Evidence, venue: Venue) -> std::io::Result<ExitCode> {
     let out = match out {
         Some(out) => fs::create_dir_all(&out).and_then(|()| out.canonicalize())?,
         None => tempfile::Builder::new().prefix(&format!("deskhand-{name}-")).tempdir()?.keep(),
@@ -120,6 +133,10 @@ fn isolate(name: &str, out: Option<PathBuf>, evidence: Evidence) -> std::io::Res
     }
     if !ON_MAC {
         job.env("HOME", home.path()).env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE");
+        // The editor would save its settings through the session bus, over the person's own.
+        job.env("GSETTINGS_BACKEND", "memory");
+    }
+    if venue == Venue::Private {
         job.args(["desktop", "--size", "1024x600", "--"]).arg(binary());
     }
     let status = job.args([name, "--inside", "--out"]).arg(&out).status()?;

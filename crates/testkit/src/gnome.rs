@@ -82,6 +82,11 @@ impl GnomeProbe {
         self.ask("scale", json!([scale]));
     }
 
+    /// The text that a paste would give.
+    pub fn clipboard(&self) -> Option<String> {
+        self.ask("clipboard", json!([])).as_str().map(str::to_owned)
+    }
+
     /// The windows that a process has on screen, overlays included.
     pub(crate) fn shown_by(&self, pid: u32) -> Vec<u32> {
         self.ids(|window| window["pid"] == pid && window["shown"] == true)

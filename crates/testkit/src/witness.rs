@@ -148,6 +148,11 @@ impl Witness {
         self.change("recolour", json!([self.first, colour]));
     }
 
+    /// Changes the colour, and neither asks for a frame nor waits for one.
+    pub fn recolour_unseen(&self, colour: Rgb) {
+        self.command("recolour", json!([self.first, colour]));
+    }
+
     pub fn relabel(&self, widget: &str, label: &str) {
         self.change("relabel", json!([widget, label]));
     }
@@ -186,7 +191,11 @@ impl Witness {
 
     /// The text that the app gets from the clipboard, if any.
     pub fn paste(&self) -> Option<String> {
-        self.command("paste", json!([])).as_str().map(str::to_owned)
+        match &self.server {
+            // GNOME hands the clipboard only to the app that has the focus.
+            Server::Gnome(gnome) if gnome.active() != Some(self.window()) => gnome.clipboard(),
+            _ => self.command("paste", json!([])).as_str().map(str::to_owned),
+        }
     }
 
     /// Moves the focus within the window.
@@ -199,7 +208,7 @@ impl Witness {
         self.command("mute", json!([]));
     }
 
-    /// Puts text on the clipboard and in the primary selection.
+    /// Puts text on the clipboard and in the primary selection. A Wayland app needs the focus for that.
     pub fn copy(&self, text: &str) {
         self.command("copy", json!([text]));
     }
@@ -243,7 +252,9 @@ impl Witness {
             }
         }
         let number = self.command("open", json!([spec])).as_u64().expect("a number") as u32;
-        self.windows.add(number, Bounds::from_json(&spec["bounds"]));
+        // GNOME has no id for a window until it is shown.
+        let id = if matches!(self.server, Server::X11(_)) { number } else { 0 };
+        self.windows.add(number, id, Bounds::from_json(&spec["bounds"]));
         if spec["hidden"].is_null() {
             self.map(number);
             if spec["layer"].is_null() {
@@ -263,7 +274,9 @@ impl Witness {
                 let before = gnome.shown_by(self.pid());
                 self.command("show", json!([number]));
                 let is_new = |id: &u32| !before.contains(id);
-                let id = eventually("the window is mapped", || gnome.shown_by(self.pid()).into_iter().find(is_new));
+                let id = eventually("the window is mapped", || {
+                    gnome.shown_by(self.pid()).into_iter().find(is_new)
+                });
                 self.windows.set_id(number, id);
                 gnome.publish_handle(id, self.command("handle", json!([number])));
                 self.move_to(number, self.windows.last_bounds(number));

@@ -26,8 +26,8 @@ impl Protocol {
 pub(crate) struct Windows(Mutex<BTreeMap<u32, (u32, Bounds)>>);
 
 impl Windows {
-    pub fn add(&self, number: u32, bounds: Bounds) {
-        self.0.lock().insert(number, (number, bounds));
+    pub fn add(&self, number: u32, id: u32, bounds: Bounds) {
+        self.0.lock().insert(number, (id, bounds));
     }
 
     pub fn set_id(&self, number: u32, id: u32) {

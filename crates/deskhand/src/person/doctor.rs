@@ -64,11 +64,21 @@ fn config() -> Result<String> {
 /// A service that is already running proves nothing about this environment, so connect from here.
 #[cfg(target_os = "linux")]
 fn display() -> Result<String> {
+    use deskhand_client::DesktopId;
+
+    Paths::from_env()?.socket()?;
+    match DesktopId::detect()? {
+        DesktopId::Wayland(display) => crate::gnome::check(&display),
+        _ => x_display(),
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn x_display() -> Result<String> {
     use std::env::var;
 
     use x11rb::errors::ConnectError::{SetupAuthenticate, SetupFailed};
 
-    Paths::from_env()?.socket()?;
     let name = var("DISPLAY").unwrap_or_default();
     let (sender, outcome) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(x11rb::connect(None).map(drop)));

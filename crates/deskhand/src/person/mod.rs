@@ -23,7 +23,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Register Deskhand as an MCP server of a host, keeping the rest of its configuration
+    /// Register Deskhand as an MCP server of a host, or install its extension for GNOME
     Setup(setup::Options),
     /// Ask about one pending approval. The service starts this
     #[command(hide = true)]

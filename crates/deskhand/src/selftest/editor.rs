@@ -48,6 +48,14 @@ impl Editor {
         }
     }
 
+    /// On Linux, launching an editor that is running would bring up the person's own document, and save a picture of it.
+    pub fn check_alone(&self) -> Result<()> {
+        if !ON_MAC && self.agent.list_windows().is_ok_and(|windows| !windows.is_empty()) {
+            return Err(Error::failed(format!("Close your {EDITOR} windows, and run the self-test again.")));
+        }
+        Ok(())
+    }
+
     /// Shows a text in a new process of the editor. Each has a file of its own, which is kept.
     fn show(&mut self, text: &str) -> Result<(Window, PathBuf)> {
         self.notes_opened += 1;

@@ -18,10 +18,21 @@ use deskhand_protocol::Result;
 
 use self::editor::Editor;
 use self::report::Report;
-use crate::trial::{self, Evidence};
+use crate::trial::{self, Evidence, Venue};
 
 pub fn run(options: trial::Options) -> Result<ExitCode> {
-    trial::run("selftest", options, Evidence::Kept, run_rows)
+    trial::run("selftest", options, Evidence::Kept, venue()?, run_rows)
+}
+
+/// A private desktop is an X11 one, and would say nothing of GNOME's back end.
+fn venue() -> Result<Venue> {
+    #[cfg(target_os = "linux")]
+    if let Ok(deskhand_client::DesktopId::Wayland(display)) = deskhand_client::DesktopId::detect()
+        && crate::gnome::is_running()
+    {
+        return crate::gnome::check(&display).map(|_| Venue::Own);
+    }
+    Ok(Venue::USUAL)
 }
 
 fn run_rows(out: PathBuf) -> Result<()> {
@@ -29,6 +40,7 @@ fn run_rows(out: PathBuf) -> Result<()> {
     #[cfg(target_os = "macos")]
     mac::report_primitives(&mut report)?;
     let mut editor = Editor::new(out);
+    editor.check_alone()?;
     #[cfg(target_os = "macos")]
     let rows = checks::ALL.iter().chain(mac::ROWS);
     #[cfg(not(target_os = "macos"))]

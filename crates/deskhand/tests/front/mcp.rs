@@ -92,6 +92,12 @@ fn without_a_supported_desktop_each_call_says_why() {
     let mcp = ["mcp", "--structured"];
     assert!(cause(&mut user.deskhand(&mcp)).contains("display is not set"));
     assert!(cause(user.deskhand(&mcp).env("WAYLAND_DISPLAY", "wayland-0")).contains("wayland"));
+    for name in ["KDE", "sway"] {
+        let told =
+            cause(user.deskhand(&mcp).env("WAYLAND_DISPLAY", "wayland-0").env("XDG_CURRENT_DESKTOP", name));
+        let parts = [&name.to_lowercase(), "inside the compositor", "`deskhand desktop -- command`"];
+        assert!(parts.iter().all(|part| told.contains(part)), "{told}");
+    }
     assert!(cause(desktop.deskhand(&mcp).env("XAUTHORITY", "/dev/null")).contains("author"));
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use deskhand_testkit::{Desktop, Mcp, Reply, Value, eventually, json, until};
+use deskhand_testkit::{Desktop, Mcp, Reply, Value, eventually, is_gnome, json, until};
 
 pub fn desktop() -> Desktop {
     Desktop::with_size(env!("CARGO_BIN_EXE_deskhand"), 1920, 1080)
@@ -141,12 +141,15 @@ pub fn assert_saved(desktop: &Desktop, file: &str, content: &str) {
 
 #[track_caller]
 pub fn assert_copied(desktop: &Desktop, text: &str) {
+    if is_gnome() {
+        return becomes(text, || desktop.gnome().clipboard().unwrap_or_default());
+    }
     becomes(text, || desktop.run("xclip", &["-out", "-selection", "clipboard"]).stdout);
 }
 
-/// The title of a window, from the X server.
+/// The title of a window, from the display server.
 pub fn title(desktop: &Desktop, window: u32) -> String {
-    desktop.run("xdotool", &["getwindowname", &window.to_string()]).stdout.trim_end().to_owned()
+    desktop.probe().title(window).trim_end().to_owned()
 }
 
 #[track_caller]

@@ -33,9 +33,9 @@ impl<'a> Chaos<'a> {
             2 => probe.steal_focus(self.window.window()),
             3 => self.window.place(somewhere(random)),
             4 => {
-                let passing = self.window.open(spec().overlay().at(0, 0, 1280, 800));
+                let passing = self.toast.open(spec().overlay().at(0, 0, 1280, 800));
                 pause(random, 0..20);
-                self.window.close(passing);
+                self.toast.close(passing);
             }
             5 => {
                 self.window.hide();
@@ -64,8 +64,8 @@ fn spec() -> Spec {
     Spec::new(NAME).colour(COLOUR).at(200, 150, 700, 500)
 }
 
-/// Any two of these overlap.
+/// Any two of these overlap. A move keeps each column's remainder by four, which marks a client's presses.
 fn somewhere(random: &mut Rng) -> Bounds {
-    let (x, y) = (random.i32(20..400), random.i32(40..250));
+    let (x, y) = (4 * random.i32(5..100), random.i32(40..250));
     Bounds { x, y, width: random.i32(500..800), height: random.i32(350..500) }
 }

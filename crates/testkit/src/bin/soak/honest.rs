@@ -78,9 +78,9 @@ fn chromium(desktop: &Desktop, options: &Options) -> (Worker, bool) {
     let _app = desktop.chromium(&format!("--app=file://{}", page.display()));
     let worker = Worker::work(desktop, options, "chromium", "Add");
     desktop.probe().chord(&[F8]);
-    let window = desktop.probe().active().expect("a window").to_string();
+    let window = desktop.probe().active().expect("a window");
     let report = format!("[{}:{}]", worker.text, worker.clicks);
-    let arrived = soon(|| desktop.run("xdotool", &["getwindowname", &window]).stdout.contains(&report));
+    let arrived = soon(|| desktop.probe().title(window).contains(&report));
     (worker, arrived)
 }
 
@@ -93,7 +93,8 @@ fn soon(holds: impl Fn() -> bool) -> bool {
 
 impl Worker {
     fn work(desktop: &Desktop, options: &Options, app: &'static str, button: &str) -> Self {
-        let persons_app = desktop.witness(Spec::new("Zebrabank").hidden());
+        // On GNOME, only an X11 app can copy without the focus.
+        let persons_app = desktop.witness(Spec::new("Zebrabank").hidden().xwayland());
         let agent = desktop.mcp(&["--grant", app]);
         let seen = eventually("the app is ready", || {
             Some(agent.call("observe", json!({"app": app})))

@@ -103,6 +103,8 @@ fn on_one_desktop(options: &Options, mut random: Rng, tally: &Tally) -> Vec<Figu
     let clients: [Client; 4] = std::array::from_fn(|index| {
         let (name, colour, _) = CAST[index];
         let spec = errand::spec(name, colour).at(100 + 80 * index as i32, 100, 600, 400);
+        // On GNOME, half of the apps are X11's, whose input Xwayland routes a second time.
+        let spec = if index % 2 == 1 { spec.xwayland() } else { spec };
         Client { index, app: desktop.witness(spec), agent: desktop.mcp(&["--grant", name]) }
     });
     let (mut chaos, mut usage) = (Chaos::new(&desktop, random.fork()), Vec::new());

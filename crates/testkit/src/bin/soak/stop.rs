@@ -1,4 +1,4 @@
-//! How long input goes on after the person reaches for the stop key, by the X server's clock.
+//! How long input goes on after the person reaches for the stop key, by the display server's clock.
 
 use deskhand_testkit::{Desktop, Spec, Value, json, keysym, until};
 use fastrand::Rng;

@@ -1,0 +1,15 @@
+//! What only GNOME has, on a headless one. `scripts/gnome` runs these, with the tests that every desktop shares.
+#![cfg(target_os = "linux")]
+
+mod displays;
+mod setup;
+mod shell;
+mod xwayland;
+
+use deskhand_testkit::{Desktop, Extension};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_deskhand");
+
+fn desktop() -> Desktop {
+    Desktop::start_gnome(BINARY, &[(1280, 800)], Extension::SetUp)
+}
