@@ -7,7 +7,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use deskhand::protocol::{Observation, Point, Rect, Role, State};
-use deskhand_testkit::{Desktop, Image, Mcp, Process, Spec, Witness, eventually, is_gnome, json, keysym, until};
+use deskhand_testkit::{
+    Desktop, Image, Mcp, Process, Spec, Witness, eventually, is_gnome, json, keysym, until,
+};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
 

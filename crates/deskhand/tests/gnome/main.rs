@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod displays;
+mod sandboxes;
 mod setup;
 mod shell;
 mod xwayland;

@@ -53,7 +53,7 @@ impl Form {
                 panic!("the form ended ({status}): {}", log(desktop));
             }
             let window = probe.find_window("Matrix form")?;
-            probe.request_activation(window);
+            desktop.x11().request_activation(window);
             probe.active().filter(|active| *active == window)
         });
         Self { window, reports, process, _site: site }
