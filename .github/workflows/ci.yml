@@ -33,7 +33,7 @@ jobs:
       - name: Install what a checkout and Rust need
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends ca-certificates curl git python3-pip
+          apt-get install -y -qq --no-install-recommends ca-certificates curl git npm python3-pip
           curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs |
             sh -s -- -y --profile minimal --default-toolchain "$RUSTUP_TOOLCHAIN" --component clippy,rustfmt
           echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"

@@ -16,7 +16,7 @@ impl<'a> Window<'a> {
         let named =
             |id: &u32| desktop.run("xdotool", &["getwindowname", &id.to_string()]).stdout.trim() == title;
         let id = eventually(title, || probe.active().filter(named));
-        Self { desktop, id, pid: probe.property(id, "_NET_WM_PID")[0] }
+        Self { desktop, id, pid: desktop.x11().property(id, "_NET_WM_PID")[0] }
     }
 
     fn find(&self, text: &str, wanted: &Value) -> Option<Value> {
@@ -82,7 +82,7 @@ impl<'a> Window<'a> {
     pub fn count(&self, [red, green, blue]: Rgb) -> usize {
         let (probe, format) = (self.desktop.probe(), ImageFormat::Z_PIXMAP);
         let (width, height) = (probe.bounds(self.id).width as u16, probe.bounds(self.id).height as u16);
-        let request = probe.connection().get_image(format, self.id, 0, 0, width, height, u32::MAX);
+        let request = self.desktop.x11().connection().get_image(format, self.id, 0, 0, width, height, u32::MAX);
         let image = request.expect("a request").reply().expect("an image");
         image.data.chunks(4).filter(|pixel| pixel[..3] == [blue, green, red]).count()
     }
