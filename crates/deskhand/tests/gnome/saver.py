@@ -5,10 +5,10 @@ from pathlib import Path
 import gi
 
 gi.require_version("Gtk", "3.0")
-from gi.repository import GLib
+from gi.repository import GLib  # noqa: E402
 
 GLib.set_prgname("saver")
-from gi.repository import Gtk
+from gi.repository import Gtk  # noqa: E402
 
 
 def export(_: object) -> None:
