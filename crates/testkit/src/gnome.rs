@@ -163,6 +163,10 @@ impl Probe for GnomeProbe {
         self.window(window)["class"].as_str().unwrap_or_default().to_owned()
     }
 
+    fn pid(&self, window: u32) -> u32 {
+        self.window(window)["pid"].as_u64().expect("the window exists") as u32
+    }
+
     fn managed(&self) -> Vec<u32> {
         let mut windows = self.windows();
         windows.sort_unstable();

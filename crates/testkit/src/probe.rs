@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 /// Keysyms for [`Probe::key`]. That of a Latin-1 character is its code.
 pub mod keysym {
     pub const ESCAPE: u32 = 0xff1b;
+    pub const TAB: u32 = 0xff09;
     pub const RETURN: u32 = 0xff0d;
     pub const SHIFT: u32 = 0xffe1;
     pub const CONTROL: u32 = 0xffe3;
@@ -13,6 +14,21 @@ pub mod keysym {
     pub const SUPER: u32 = 0xffeb;
     /// The default stop key.
     pub const STOP: &[u32] = &[CONTROL, ALT, SUPER, ESCAPE];
+
+    /// The keysym of one character, or of a key by the name that xdotool has for it.
+    #[track_caller]
+    pub fn named(name: &str) -> u32 {
+        match name {
+            "ctrl" => CONTROL,
+            "shift" => SHIFT,
+            "alt" => ALT,
+            "Escape" => ESCAPE,
+            "Return" => RETURN,
+            "Tab" => TAB,
+            "space" => ' '.into(),
+            _ => name.parse::<char>().unwrap_or_else(|_| panic!("no key is named {name}")).into(),
+        }
+    }
 }
 
 /// A rectangle in global points.
@@ -57,6 +73,9 @@ pub trait Probe: Send + Sync {
 
     /// A window's class, by which its app can be granted.
     fn class(&self, window: u32) -> String;
+
+    /// The process that a window names as its own.
+    fn pid(&self, window: u32) -> u32;
 
     /// The managed windows, oldest first.
     fn managed(&self) -> Vec<u32>;

@@ -137,6 +137,10 @@ impl Probe for X11Probe {
         self.text_property(window, "WM_CLASS").split('\0').nth(1).unwrap_or_default().to_owned()
     }
 
+    fn pid(&self, window: u32) -> u32 {
+        self.property(window, "_NET_WM_PID")[0]
+    }
+
     /// xfwm4 may leave a lone window out of [`Self::windows`], but not of this.
     fn managed(&self) -> Vec<u32> {
         self.property(self.root, "_NET_CLIENT_LIST")

@@ -1,7 +1,10 @@
 //! One of Deskhand's own windows. Controls are found as a screen reader finds them, and worked with real input.
 
-use deskhand_testkit::{Desktop, Rgb, Value, eventually, json, until};
+use deskhand_testkit::{Desktop, Rgb, Value, eventually, is_gnome, json, keysym, until};
 use x11rb::protocol::xproto::{ConnectionExt, ImageFormat};
+
+/// On Wayland the window draws a title bar of this height itself, and counts its controls' places from below it.
+const WAYLAND_TITLE_BAR: i32 = 35;
 
 pub struct Window<'a> {
     desktop: &'a Desktop,
@@ -13,10 +16,9 @@ impl<'a> Window<'a> {
     /// Waits until a window with exactly this title has the focus.
     pub fn titled(desktop: &'a Desktop, title: &str) -> Self {
         let probe = desktop.probe();
-        let named =
-            |id: &u32| desktop.run("xdotool", &["getwindowname", &id.to_string()]).stdout.trim() == title;
+        let named = |id: &u32| probe.title(*id) == title;
         let id = eventually(title, || probe.active().filter(named));
-        Self { desktop, id, pid: desktop.x11().property(id, "_NET_WM_PID")[0] }
+        Self { desktop, id, pid: probe.pid(id) }
     }
 
     fn find(&self, text: &str, wanted: &Value) -> Option<Value> {
@@ -46,7 +48,8 @@ impl<'a> Window<'a> {
         let (control, bounds) = (self.ready(name), self.desktop.probe().bounds(self.id));
         let offset = |axis: &str| control[axis].as_i64().expect("a coordinate") as i32;
         assert!(offset("y") < bounds.height, "{name} is out of view");
-        (bounds.x + offset("x"), bounds.y + offset("y"))
+        let title_bar = if is_gnome() { WAYLAND_TITLE_BAR } else { 0 };
+        (bounds.x + offset("x"), bounds.y + title_bar + offset("y"))
     }
 
     #[track_caller]
@@ -54,8 +57,13 @@ impl<'a> Window<'a> {
         self.desktop.probe().click(self.point(name), 1);
     }
 
-    pub fn keys(&self, keys: &[&str]) {
-        self.desktop.run("xdotool", &[&["key"], keys].concat()).ok();
+    /// Presses chords such as `ctrl+Return`, one after the other.
+    pub fn keys(&self, chords: &[&str]) {
+        if is_gnome() {
+            let press = |chord: &&str| self.desktop.probe().chord(&Vec::from_iter(chord.split('+').map(keysym::named)));
+            return chords.iter().for_each(press);
+        }
+        self.desktop.run("xdotool", &[&["key"], chords].concat()).ok();
     }
 
     pub fn write(&self, text: &str) {
