@@ -54,10 +54,10 @@ impl Browsers {
 
 /// The surfaces of the browsers that are `sharing`, and those of a portal that offers to share.
 pub fn surfaces(scene: &Scene, sharing: &[Process], budget: &Budget) -> Vec<WindowId> {
-        let shows_other_apps = |surface: &&Surface| {
-            let program = &surface.program;
-            program.process.is_some_and(|process| sharing.contains(&process))
-                || program.executable.as_ref().is_some_and(|path| portal::may_show_other_apps(path, budget))
-        };
-        scene.surfaces.iter().filter(shows_other_apps).map(|surface| surface.id).collect()
+    let shows_other_apps = |surface: &&Surface| {
+        let program = &surface.program;
+        program.process.is_some_and(|process| sharing.contains(&process))
+            || program.executable.as_ref().is_some_and(|path| portal::may_show_other_apps(path, budget))
+    };
+    scene.surfaces.iter().filter(shows_other_apps).map(|surface| surface.id).collect()
 }

@@ -50,7 +50,7 @@ export class Listener {
             'vfunc_filter_key_event',
             original =>
                 /** @this {unknown} */
-                function (/** @type {Clutter.Event} */ event) {
+                function (/** @type {any} */ event) {
                     return filter(event, () => original.call(this, event));
                 },
         );

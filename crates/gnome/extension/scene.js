@@ -31,7 +31,8 @@ export class Scene {
     /** @returns {{serial: number, facts: object}} */
     read() {
         const grab = currentGrab();
-        const hasShellKeys = grab === 'shell' || ![null, global.stage].includes(global.stage.key_focus);
+        const keyFocus = global.stage.key_focus ?? global.stage;
+        const hasShellKeys = grab === 'shell' || keyFocus !== global.stage;
         const facts = {
             displays: describeDisplays(),
             windows: allWindows().map(describeWindow),

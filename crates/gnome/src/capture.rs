@@ -30,7 +30,8 @@ impl Capturer {
     /// A covered window puts its drawing off, so its pixels may be old. It is woken, and gets time to draw.
     fn freshen(&self, id: WindowId, budget: &Budget) -> Result<()> {
         let mut seen = self.windows.await_activity(&[id], 0, Duration::ZERO, budget)?;
-        if !self.windows.wake(&[id], budget)? || !is_overlapped(&self.scenes.moment(None, budget)?.facts, id) {
+        if !self.windows.wake(&[id], budget)? || !is_overlapped(&self.scenes.moment(None, budget)?.facts, id)
+        {
             return Ok(());
         }
         let paused = budget.poll_for(deadline::CATCHING_UP, || {
@@ -69,7 +70,8 @@ impl Capture for Capturer {
 fn is_overlapped(facts: &Facts, id: WindowId) -> bool {
     let Some(window) = facts.window(id) else { return false };
     let mut above = facts.windows.iter().take_while(|other| other.id != id);
-    let is_off_displays = facts.displays.iter().all(|each| each.bounds.intersection(&window.content).is_none());
+    let is_off_displays =
+        facts.displays.iter().all(|each| each.bounds.intersection(&window.content).is_none());
     is_off_displays || above.any(|other| other.shown && other.frame.intersection(&window.content).is_some())
 }
 

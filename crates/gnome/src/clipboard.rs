@@ -61,11 +61,19 @@ impl Boards {
         Ok(bytes)
     }
 
-    fn fill(&self, board: Board, content: &Content, lasting: bool, replacing: u64, budget: &Budget) -> Result<Option<u64>> {
+    fn fill(
+        &self,
+        board: Board,
+        content: &Content,
+        lasting: bool,
+        replacing: u64,
+        budget: &Budget,
+    ) -> Result<Option<u64>> {
         // The selection can hold only one format.
         let mut formats: Vec<_> = content.formats.iter().collect();
         formats.sort_by_key(|format| format.name != TEXT);
-        let sizes: Vec<_> = formats.iter().map(|each| json!({ "name": each.name, "size": each.bytes.len() })).collect();
+        let sizes: Vec<_> =
+            formats.iter().map(|each| json!({ "name": each.name, "size": each.bytes.len() })).collect();
         let payload = formats.iter().map(|format| &format.bytes[..]).collect::<Vec<_>>().concat();
         let offer = json!({ "replacing": replacing, "formats": sizes, "lasting": lasting });
         let request = json!({ "op": "offer", "board": name(board), "offer": offer });
@@ -122,8 +130,12 @@ impl Clipboard for Boards {
 
     fn text(&self, budget: &Budget) -> Result<Option<String>> {
         let listing = self.list(Board::Clipboard, budget)?;
-        let best = [TEXT].into_iter().chain(formats::TEXT).find(|name| listing.formats.iter().any(|each| each == name));
-        let bytes = best.map(|format| self.read(Board::Clipboard, listing.serial, format, budget)).transpose()?;
+        let best = [TEXT]
+            .into_iter()
+            .chain(formats::TEXT)
+            .find(|name| listing.formats.iter().any(|each| each == name));
+        let bytes =
+            best.map(|format| self.read(Board::Clipboard, listing.serial, format, budget)).transpose()?;
         Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 

@@ -38,9 +38,13 @@ pub const FILES: &[(&str, &str)] = files![
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     /// `shell` is GNOME's version, such as `48.7`.
-    Ready { shell: String },
+    Ready {
+        shell: String,
+    },
     /// It speaks another version of the protocol.
-    Outdated { protocol: u32 },
+    Outdated {
+        protocol: u32,
+    },
     /// It lets in no process of a sandbox, as this one is.
     Refused,
     /// The socket is there, but the Shell does not answer.
@@ -66,7 +70,8 @@ mod tests {
     #[test]
     fn every_file_of_the_folder_is_embedded() {
         let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/extension")).unwrap();
-        let mut names: Vec<_> = folder.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            folder.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         assert_eq!(names, FILES.iter().map(|(name, _)| *name).collect::<Vec<_>>());
     }

@@ -54,13 +54,26 @@ pub fn open(wayland_display: &str) -> Result<Platform> {
     let scenes = Arc::new(Scenes::new(facts.clone(), x_apps.clone(), apps.clone()));
     let keyboard = Arc::new(Keyboard::new(input.clone(), sockets.wayland.clone()));
     let accessibility = Arc::new(AtSpi::new(scenes.clone()));
-    let windows = Arc::new(GnomeWindows::new(facts.clone(), scenes.clone(), x_apps.clone(), accessibility.clone()));
+    let windows =
+        Arc::new(GnomeWindows::new(facts.clone(), scenes.clone(), x_apps.clone(), accessibility.clone()));
     Ok(Platform {
-        listener: Arc::new(StopListener::start(facts.clone(), scenes.clone(), keyboard.clone(), &sockets.wayland)?),
+        listener: Arc::new(StopListener::start(
+            facts.clone(),
+            scenes.clone(),
+            keyboard.clone(),
+            &sockets.wayland,
+        )?),
         session: Arc::new(GnomeSession::new(facts.clone(), accessibility.clone())?),
         capture: Arc::new(Capturer { bulk: bulk.clone(), scenes: scenes.clone(), windows: windows.clone() }),
         clipboard: Arc::new(Boards { facts: facts.clone(), bulk, x_apps: x_apps.clone() }),
-        input: Arc::new(Sender::new(input::Parts { facts, input, scenes, keyboard, windows: windows.clone(), x_apps })),
+        input: Arc::new(Sender::new(input::Parts {
+            facts,
+            input,
+            scenes,
+            keyboard,
+            windows: windows.clone(),
+            x_apps,
+        })),
         apps,
         windows,
         accessibility,

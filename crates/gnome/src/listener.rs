@@ -25,9 +25,15 @@ pub struct StopListener {
 }
 
 impl StopListener {
-    pub fn start(bridge: Arc<Bridge>, scenes: Arc<Scenes>, keyboard: Arc<Keyboard>, wayland: &Path) -> Result<Self> {
-        let mut display = UnixStream::connect(wayland)
-            .map_err(|cause| Error::new(Code::Disabled, format!("Cannot connect to the Wayland display: {cause}.")))?;
+    pub fn start(
+        bridge: Arc<Bridge>,
+        scenes: Arc<Scenes>,
+        keyboard: Arc<Keyboard>,
+        wayland: &Path,
+    ) -> Result<Self> {
+        let mut display = UnixStream::connect(wayland).map_err(|cause| {
+            Error::new(Code::Disabled, format!("Cannot connect to the Wayland display: {cause}."))
+        })?;
         let told = bridge.clone();
         bridge::spawn("gnome-display", move || {
             let ending = io::copy(&mut display, &mut io::sink());
@@ -44,7 +50,8 @@ impl Listener for StopListener {
         let layout = self.keyboard.layout(self.scenes.moment(None, &budget)?.facts.keyboard, &budget)?;
         let codes = layout.codes_in_any_group(stop_key.key);
         let Some(first) = codes.first() else {
-            let message = format!("The keyboard has no key for {stop_key}. Choose another computer.stop_hotkey.");
+            let message =
+                format!("The keyboard has no key for {stop_key}. Choose another computer.stop_hotkey.");
             return Err(Error::failed(message));
         };
         let name = |modifier: &Modifier| match modifier {

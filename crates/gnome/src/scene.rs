@@ -77,7 +77,9 @@ impl Scenes {
         let pressed_in = *self.pressed_in.lock();
         let holder = match facts.grab {
             Grabber::Shell => Grab::Unknown,
-            Grabber::App => pressed_in.or_else(|| only_menu_owner(facts)).map_or(Grab::Unknown, Grab::Process),
+            Grabber::App => {
+                pressed_in.or_else(|| only_menu_owner(facts)).map_or(Grab::Unknown, Grab::Process)
+            }
             Grabber::None if facts.windows.iter().any(|window| window.shown && window.x_window.is_some()) => {
                 let grabs = self.x_apps.server(budget)?.grabs(pressed_in, budget)?;
                 // Mutter may give an X app the keyboard that it grabs, but it never gives one the pointer.
@@ -114,7 +116,9 @@ impl Scenes {
         let displays = facts.displays.iter();
         *last = Arc::new(Scene {
             serial: *serial,
-            displays: displays.map(|each| Display { id: each.id, bounds: each.bounds, scale: each.scale }).collect(),
+            displays: displays
+                .map(|each| Display { id: each.id, bounds: each.bounds, scale: each.scale })
+                .collect(),
             surfaces: listed.iter().filter_map(surface).collect(),
             focused: focused(facts),
             ..Scene::default()
@@ -154,7 +158,9 @@ impl Desktop for Scenes {
 
 /// A hidden window that has the focus counts as none.
 pub fn focused(facts: &Facts) -> Option<WindowId> {
-    facts.focused.filter(|id| facts.window(*id).is_some_and(|window| window.shown && is_listed(window, facts)))
+    facts
+        .focused
+        .filter(|id| facts.window(*id).is_some_and(|window| window.shown && is_listed(window, facts)))
 }
 
 /// A new window has no size yet, and toolkits map popups that nobody can see, to hold a grab or a drag.
@@ -162,7 +168,8 @@ fn is_listed(window: &WindowFacts, facts: &Facts) -> bool {
     if window.kind() == SurfaceKind::Window {
         return !window.content.is_empty();
     }
-    let is_on_display = facts.displays.iter().any(|display| display.bounds.intersection(&window.content).is_some());
+    let is_on_display =
+        facts.displays.iter().any(|display| display.bounds.intersection(&window.content).is_some());
     window.shown && is_on_display && window.content.area() > 1.0
 }
 
@@ -196,8 +203,11 @@ mod tests {
     #[test]
     fn a_grab_is_an_app_s_only_if_no_other_app_shows_a_popup() {
         let owner = |windows: &[(&str, u32)]| {
-            let window =
-                |&(role, pid): &(&str, u32)| WindowFacts { role: role.into(), pid: Some(pid), ..Default::default() };
+            let window = |&(role, pid): &(&str, u32)| WindowFacts {
+                role: role.into(),
+                pid: Some(pid),
+                ..Default::default()
+            };
             only_menu_owner(&Facts { windows: windows.iter().map(window).collect(), ..Facts::default() })
         };
         assert_eq!(owner(&[("dropdown_menu", 7), ("dropdown_menu", 7), ("normal", 8)]), Some(7));

@@ -35,7 +35,12 @@ enum Ping {
 }
 
 impl GnomeWindows {
-    pub fn new(bridge: Arc<Bridge>, scenes: Arc<Scenes>, x_apps: Arc<XApps>, accessibility: Arc<AtSpi>) -> Self {
+    pub fn new(
+        bridge: Arc<Bridge>,
+        scenes: Arc<Scenes>,
+        x_apps: Arc<XApps>,
+        accessibility: Arc<AtSpi>,
+    ) -> Self {
         Self { bridge, scenes, x_apps, accessibility, typed_into: Mutex::default() }
     }
 
@@ -71,7 +76,13 @@ impl GnomeWindows {
     }
 
     /// As [`Windows::activity`].
-    pub fn await_activity(&self, ids: &[WindowId], seen: u64, wait: Duration, budget: &Budget) -> Result<u64> {
+    pub fn await_activity(
+        &self,
+        ids: &[WindowId],
+        seen: u64,
+        wait: Duration,
+        budget: &Budget,
+    ) -> Result<u64> {
         #[derive(Deserialize)]
         struct Reply {
             count: u64,
@@ -96,14 +107,16 @@ impl Windows for GnomeWindows {
         // A Wayland toolkit answers as soon as it reads a ping, when earlier keys may still wait in its own queue.
         let typed_into = self.typed_into.lock().take_if(|pid| Some(*pid) == surface.program.app.pid);
         if let Some(pid) = typed_into.filter(|_| has_answered) {
-            budget.poll_for(deadline::KEYS_READ, || Ok((!threads::main_thread_has_work(pid)).then_some(())))?;
+            budget
+                .poll_for(deadline::KEYS_READ, || Ok((!threads::main_thread_has_work(pid)).then_some(())))?;
         }
         self.accessibility.await_page(surface, budget);
         Ok(has_answered)
     }
 
     fn activity(&self, surfaces: &[&Surface], seen: u64, wait: Duration, budget: &Budget) -> Result<u64> {
-        let ids: Vec<_> = surfaces.iter().filter(|surface| surface.on_screen).map(|surface| surface.id).collect();
+        let ids: Vec<_> =
+            surfaces.iter().filter(|surface| surface.on_screen).map(|surface| surface.id).collect();
         if wait.is_zero() {
             self.wake(&ids, budget)?;
         }

@@ -29,13 +29,15 @@ impl XApps {
             return Ok(server.clone());
         }
         let display = State::read(&self.bridge, budget)?.x_display;
-        let display = display.ok_or_else(|| Error::new(Code::Disabled, "GNOME names no display for its X apps."))?;
+        let display =
+            display.ok_or_else(|| Error::new(Code::Disabled, "GNOME names no display for its X apps."))?;
         Ok(current.insert(Arc::new(Xwayland::connect(&display)?)).clone())
     }
 
     /// The X app that filled a board. The answer stays the same for as long as the serial does.
     pub fn owner(&self, board: Board, serial: u64, budget: &Budget) -> Result<Option<u32>> {
-        let known = self.owners.lock().iter().find(|each| (each.0, each.1) == (board, serial)).map(|each| each.2);
+        let known =
+            self.owners.lock().iter().find(|each| (each.0, each.1) == (board, serial)).map(|each| each.2);
         if let Some(pid) = known {
             return Ok(pid);
         }

@@ -22,12 +22,7 @@ pub struct X11Session {
 
 impl X11Session {
     pub fn new(connection: Arc<Connection>, scenes: Arc<Scenes>, accessibility: Arc<AtSpi>) -> Self {
-        Self {
-            connection,
-            scenes,
-            accessibility,
-            screen_lock: ScreenLock::from_environment(),
-        }
+        Self { connection, scenes, accessibility, screen_lock: ScreenLock::from_environment() }
     }
 }
 

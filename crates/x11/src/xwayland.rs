@@ -158,10 +158,12 @@ impl Hold<'_> {
         let (connection, x) = (&self.xwayland.connection, &self.xwayland.connection.x);
         let descend = || -> fault::Result<_> {
             let Some(size) = connection.try_reply(x.get_geometry(window)?, budget)? else { return Ok(false) };
-            let (left, top) = pixel(Point::new(share.x * f64::from(size.width), share.y * f64::from(size.height)));
+            let (left, top) =
+                pixel(Point::new(share.x * f64::from(size.width), share.y * f64::from(size.height)));
             let mut holder = connection.root;
             while holder != window && holder != NONE {
-                let hit = connection.try_reply(x.translate_coordinates(window, holder, left, top)?, budget)?;
+                let hit =
+                    connection.try_reply(x.translate_coordinates(window, holder, left, top)?, budget)?;
                 holder = hit.map_or(NONE, |hit| hit.child);
             }
             Ok(holder == window)

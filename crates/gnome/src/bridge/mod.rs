@@ -105,7 +105,10 @@ fn pass_on(subscription: &Mutex<Option<(Value, Sink)>>, signal: Signal) {
 
 fn unreachable(state: &State) -> Error {
     if *state == State::Frozen {
-        return Error::new(Code::TimedOut, "The time ran out while waiting for GNOME Shell. It may be frozen.");
+        return Error::new(
+            Code::TimedOut,
+            "The time ran out while waiting for GNOME Shell. It may be frozen.",
+        );
     }
     Error::new(
         Code::Disabled,

@@ -46,7 +46,12 @@ struct Resumed {
 
 impl Dispatch<'_> {
     /// `redeem` is the last check before anything is sent. If it returns `false`, nothing is.
-    pub fn send(&self, parts: &Parts, redeem: impl FnOnce() -> Result<bool>, budget: &Budget) -> Result<Outcome> {
+    pub fn send(
+        &self,
+        parts: &Parts,
+        redeem: impl FnOnce() -> Result<bool>,
+        budget: &Budget,
+    ) -> Result<Outcome> {
         let connection = parts.input.connection(budget)?;
         let Some(x_window) = self.to.x_window else {
             return if redeem()? { self.request(&connection, false) } else { Ok(Outcome::Outdated) };
@@ -60,7 +65,10 @@ impl Dispatch<'_> {
             return Ok(Outcome::Outdated);
         }
         if !self.is_routed_alike(&hold, x_window, budget)? {
-            return Err(Error::stale(Stale::Covered, "Xwayland would pass the input to another window. Look again."));
+            return Err(Error::stale(
+                Stale::Covered,
+                "Xwayland would pass the input to another window. Look again.",
+            ));
         }
         if !parts.x_apps.are_boards_known(&facts.boards, budget)? {
             return Err(Error::stale(Stale::Covered, "An X app is taking the clipboard over. Try again."));

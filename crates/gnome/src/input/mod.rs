@@ -74,7 +74,8 @@ impl Sender {
                 "The input method would change the text in this app. Use set_value, or ask the person to choose a plain keyboard layout.",
             ));
         }
-        let is_cut = |c: char| habits.cuts_wide_keys_on_wayland && window.x_window.is_none() && c.len_utf16() > 1;
+        let is_cut =
+            |c: char| habits.cuts_wide_keys_on_wayland && window.x_window.is_none() && c.len_utf16() > 1;
         let text = match text.find(is_cut) {
             Some(0) => {
                 let text: String = text.chars().take_while(|c| is_cut(*c)).collect();
@@ -97,7 +98,8 @@ impl Sender {
         keyboard.borrow(layout, symbols, budget)?;
         let layout = keyboard.layout(scenes.moment(None, budget)?.facts.keyboard, budget)?;
         let window = scenes.window(to.id)?;
-        Self::resolve(run, &window, self.habits.of(to.program.process), &layout)?.map_err(|_| keyboard::no_such_key())?;
+        Self::resolve(run, &window, self.habits.of(to.program.process), &layout)?
+            .map_err(|_| keyboard::no_such_key())?;
         Ok(())
     }
 
@@ -122,7 +124,13 @@ impl Sender {
     }
 
     /// Sends a later part of a run, once an app that polls its input has seen the one before.
-    fn continue_run(&self, steps: &[Step], to: &Surface, before: &Precondition, budget: &Budget) -> Result<()> {
+    fn continue_run(
+        &self,
+        steps: &[Step],
+        to: &Surface,
+        before: &Precondition,
+        budget: &Budget,
+    ) -> Result<()> {
         let pause = match self.parts.windows.ping(to.id, &budget.at_most(deadline::NEXT_FRAME)) {
             Ok(true) => HOLD_AFTER_PING,
             Ok(false) => HOLD_WITHOUT_PING,
@@ -162,7 +170,9 @@ impl Sender {
     fn note_sent(&self, run: &InputRun, steps: &[Step]) {
         let (InputRun::Events { to, .. } | InputRun::Text { to, .. }) = run;
         self.last_click.lock().note(run, Instant::now());
-        if let Some(Step::Button { down, .. }) = steps.iter().rfind(|step| matches!(step, Step::Button { .. })) {
+        if let Some(Step::Button { down, .. }) =
+            steps.iter().rfind(|step| matches!(step, Step::Button { .. }))
+        {
             self.parts.scenes.set_pressed_in(to.program.app.pid.filter(|_| *down));
         }
         if steps.iter().any(Step::is_key) {
@@ -194,9 +204,15 @@ impl Input for Sender {
         };
         let modifiers = modifier_bits(&chord.modifiers) | stroke.bits;
         let request = json!({ "op": "is_shortcut", "code": stroke.code, "modifiers": modifiers });
-        let is_in_x = facts.focused.and_then(|id| facts.window(id)).is_some_and(|window| window.x_window.is_some());
+        let is_in_x =
+            facts.focused.and_then(|id| facts.window(id)).is_some_and(|window| window.x_window.is_some());
         let is_taken = bridge.ask::<Reply>(request, budget)?.shortcut
-            || is_in_x && x_apps.server(budget)?.is_taken((stroke.code + KEYCODE_OFFSET) as u8, modifiers, budget)?;
+            || is_in_x
+                && x_apps.server(budget)?.is_taken(
+                    (stroke.code + KEYCODE_OFFSET) as u8,
+                    modifiers,
+                    budget,
+                )?;
         Ok(if is_taken { ChordUse::System } else { ChordUse::App })
     }
 
@@ -230,7 +246,8 @@ impl Input for Sender {
             return Ok(sent);
         }
         self.note_sent(&run, &steps);
-        if sent == Outcome::Done && rest.iter().all(|part| self.continue_run(part, to, &now, budget).is_ok()) {
+        if sent == Outcome::Done && rest.iter().all(|part| self.continue_run(part, to, &now, budget).is_ok())
+        {
             return Ok(outcome);
         }
         if let Some(error) = rest.first().and_then(|_| self.let_go().err()) {

@@ -12,14 +12,30 @@ use crate::keyboard::{self, Layout, Stroke};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Step {
-    Move { x: f64, y: f64 },
-    Button { code: u8, down: bool },
+    Move {
+        x: f64,
+        y: f64,
+    },
+    Button {
+        code: u8,
+        down: bool,
+    },
     /// The bridge sends nothing unless the key gives `symbol`.
-    Key { code: u32, down: bool, symbol: Option<u32> },
-    Wheel { direction: &'static str },
-    Pause { ms: u128 },
+    Key {
+        code: u32,
+        down: bool,
+        symbol: Option<u32>,
+    },
+    Wheel {
+        direction: &'static str,
+    },
+    Pause {
+        ms: u128,
+    },
     /// Text that goes to the focused field as an input method's does.
-    Commit { text: String },
+    Commit {
+        text: String,
+    },
 }
 
 impl Step {
@@ -52,7 +68,8 @@ pub fn of_text(text: &str, habits: Habits, layout: &Layout) -> (Vec<Step>, usize
 
 /// `None` if the layout lacks one of the keys.
 pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
-    let keys = events.iter().filter_map(|event| if let Event::Key { key, .. } = event { Some(*key) } else { None });
+    let keys =
+        events.iter().filter_map(|event| if let Event::Key { key, .. } = event { Some(*key) } else { None });
     let is_shortcut = keyboard::is_shortcut(keys);
     let (mut steps, mut held) = (Vec::new(), Vec::new());
     for event in events {
@@ -60,7 +77,8 @@ pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
             Event::Move(point) => steps.push(Step::Move { x: point.x, y: point.y }),
             Event::Wheel { x, y } => {
                 let turns = [(y < 0, "up"), (y > 0, "down"), (x < 0, "left"), (x > 0, "right")];
-                steps.extend(turns.iter().filter(|turn| turn.0).map(|turn| Step::Wheel { direction: turn.1 }));
+                steps
+                    .extend(turns.iter().filter(|turn| turn.0).map(|turn| Step::Wheel { direction: turn.1 }));
             }
             Event::Button { button, down, click } => {
                 if down && click > 1 {
@@ -119,7 +137,8 @@ mod tests {
     fn shift_goes_down_once_though_the_chord_and_the_level_both_need_it() {
         let (shift, letter) = (Key::Modifier(Modifier::Shift), Key::Char('A'));
         let events = [(shift, true), (letter, true), (letter, false), (shift, false)];
-        let steps = of_events(&events.map(|(key, down)| Event::Key { key, down }), &small_layout(Default::default()));
+        let steps =
+            of_events(&events.map(|(key, down)| Event::Key { key, down }), &small_layout(Default::default()));
         assert_eq!(steps, Some(vec![key(42, true), key(30, true), key(30, false), key(42, false)]));
     }
 

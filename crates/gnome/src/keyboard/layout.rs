@@ -53,7 +53,8 @@ impl Layout {
     }
 
     fn keysym(&self, group: u32, modifiers: ModifierMask, code: u32) -> Option<u32> {
-        let lookup = self.table.lookup(GroupIndex(group), modifiers, Keycode::from_x11(code + KEYCODE_OFFSET));
+        let lookup =
+            self.table.lookup(GroupIndex(group), modifiers, Keycode::from_x11(code + KEYCODE_OFFSET));
         let mut symbols = lookup.into_iter().map(|each| each.keysym().0);
         symbols.next().filter(|_| symbols.next().is_none())
     }
@@ -65,13 +66,16 @@ impl Layout {
     /// How to press a symbol in the current layout, with the locks as they are.
     pub fn stroke(&self, symbol: Symbol) -> Option<Stroke> {
         let lock = |is_on, mask| if is_on { mask } else { ModifierMask::NONE };
-        let locks = lock(self.state.caps_lock, ModifierMask::LOCK) | lock(self.state.num_lock, ModifierMask::MOD2);
-        let (shift, third) = ((key::Shift_L, ModifierMask::SHIFT), (key::ISO_Level3_Shift, ModifierMask::MOD5));
+        let locks =
+            lock(self.state.caps_lock, ModifierMask::LOCK) | lock(self.state.num_lock, ModifierMask::MOD2);
+        let (shift, third) =
+            ((key::Shift_L, ModifierMask::SHIFT), (key::ISO_Level3_Shift, ModifierMask::MOD5));
         let levels: [&[_]; 4] = [&[], &[shift], &[third], &[shift, third]];
         let wanted = keysyms(symbol);
         let find = |codes: std::ops::RangeInclusive<u32>, level: &[(u32, ModifierMask)]| {
             let mask = level.iter().fold(ModifierMask::NONE, |all, (_, mask)| all | *mask);
-            let mut keys = codes.filter_map(|code| Some((code, self.keysym(self.state.group, mask | locks, code)?)));
+            let mut keys =
+                codes.filter_map(|code| Some((code, self.keysym(self.state.group, mask | locks, code)?)));
             let (code, keysym) = keys.find(|(_, keysym)| wanted.contains(keysym))?;
             let level = level.iter().map(|(keysym, _)| self.modifier_key(*keysym)).collect::<Option<_>>()?;
             Some(Stroke { level, code, keysym, bits: mask.0 as u16 })
@@ -83,9 +87,12 @@ impl Layout {
     /// The keys that carry a symbol in any of the person's layouts, without or with Shift.
     pub fn codes_in_any_group(&self, key: Key) -> Vec<u32> {
         let wanted = keysyms(key.into());
-        let states = || (0..GROUPS).flat_map(|group| [(group, ModifierMask::NONE), (group, ModifierMask::SHIFT)]);
+        let states =
+            || (0..GROUPS).flat_map(|group| [(group, ModifierMask::NONE), (group, ModifierMask::SHIFT)]);
         let carries = |code: &u32| {
-            states().any(|(group, mask)| self.keysym(group, mask, *code).is_some_and(|each| wanted.contains(&each)))
+            states().any(|(group, mask)| {
+                self.keysym(group, mask, *code).is_some_and(|each| wanted.contains(&each))
+            })
         };
         (1..=LAST_KEY).filter(carries).collect()
     }

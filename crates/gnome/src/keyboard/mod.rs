@@ -49,8 +49,11 @@ impl Keyboard {
 
     /// Makes the first of the symbols typable, as many as there is room for.
     pub fn borrow(&self, layout: &Layout, symbols: &[Symbol], budget: &Budget) -> Result<()> {
-        let names = ROWS.into_iter().flat_map(|(row, count)| (1..=count).map(move |key| format!("{row}{key:02}")));
-        let keys = names.zip(to_borrow(layout, symbols)).map(|(name, symbol)| json!({ "name": name, "symbol": symbol }));
+        let names =
+            ROWS.into_iter().flat_map(|(row, count)| (1..=count).map(move |key| format!("{row}{key:02}")));
+        let keys = names
+            .zip(to_borrow(layout, symbols))
+            .map(|(name, symbol)| json!({ "name": name, "symbol": symbol }));
         self.bridge.tell(json!({ "op": "borrow_keys", "keys": keys.collect::<Vec<_>>() }), budget)
     }
 
@@ -66,7 +69,8 @@ fn to_borrow(layout: &Layout, symbols: &[Symbol]) -> Vec<u32> {
     let mut wanted = Vec::new();
     for symbol in symbols {
         let keysym = keysyms(*symbol)[0];
-        if !wanted.contains(&keysym) && layout.stroke(*symbol).is_none_or(|stroke| stroke.bits & !shift != 0) {
+        if !wanted.contains(&keysym) && layout.stroke(*symbol).is_none_or(|stroke| stroke.bits & !shift != 0)
+        {
             wanted.push(keysym);
         }
     }
@@ -79,9 +83,12 @@ pub fn chord_stroke(layout: &Layout, key: Key, is_shortcut: bool) -> Option<Stro
     if !is_shortcut {
         return layout.stroke(key.into());
     }
-    let in_group = |group| layout.with_state(KeyboardFacts { caps_lock: false, group, ..layout.state }).stroke(key.into());
+    let in_group = |group| {
+        layout.with_state(KeyboardFacts { caps_lock: false, group, ..layout.state }).stroke(key.into())
+    };
     let is_letter = matches!(key, Key::Char(c) if c.is_ascii_alphabetic());
-    in_group(layout.state.group).or_else(|| if is_letter { (0..layout::GROUPS).find_map(in_group) } else { None })
+    in_group(layout.state.group)
+        .or_else(|| if is_letter { (0..layout::GROUPS).find_map(in_group) } else { None })
 }
 
 /// Whether these keys, held together, make a shortcut and not a character.
@@ -100,7 +107,8 @@ mod tests {
     #[test]
     fn only_a_shortcut_takes_its_letter_from_another_layout() {
         let russian = small_layout(KeyboardFacts { group: 1, caps_lock: true, ..KeyboardFacts::default() });
-        let stroke = |is_shortcut| chord_stroke(&russian, Key::Char('a'), is_shortcut).map(|it| (it.level, it.code));
+        let stroke =
+            |is_shortcut| chord_stroke(&russian, Key::Char('a'), is_shortcut).map(|it| (it.level, it.code));
         assert_eq!([stroke(true), stroke(false)], [Some((vec![], 30)), None]);
     }
 

@@ -54,7 +54,14 @@ fn ask(socket: &Path) -> Result<Vec<u8>, Box<dyn Failure>> {
 }
 
 impl Dispatch<WlKeyboard, ()> for Received {
-    fn event(this: &mut Self, _: &WlKeyboard, event: wl_keyboard::Event, (): &(), _: &Connection, _: &QueueHandle<Self>) {
+    fn event(
+        this: &mut Self,
+        _: &WlKeyboard,
+        event: wl_keyboard::Event,
+        (): &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
         if let wl_keyboard::Event::Keymap { fd, size, .. } = event {
             this.0 = Some((fd.into(), size));
         }
@@ -62,7 +69,15 @@ impl Dispatch<WlKeyboard, ()> for Received {
 }
 
 impl Dispatch<WlRegistry, GlobalListContents> for Received {
-    fn event(_: &mut Self, _: &WlRegistry, _: wl_registry::Event, _: &GlobalListContents, _: &Connection, _: &QueueHandle<Self>) {}
+    fn event(
+        _: &mut Self,
+        _: &WlRegistry,
+        _: wl_registry::Event,
+        _: &GlobalListContents,
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+    }
 }
 
 delegate_noop!(Received: ignore WlSeat);

@@ -8,8 +8,8 @@ mod atoms;
 mod socket;
 mod watched;
 
-use std::sync::{Arc, mpsc};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use deskhand_core::Budget;

@@ -176,7 +176,8 @@ impl Scenes {
         let screen = screen(budget)?;
         all.retain(|facts| !is_toolkit_helper(facts, &screen));
         let claimants: Vec<_> = all.iter().map(Facts::for_identity).collect();
-        identities.update(&claimants, self.last_focused().map(Into::into), |claims| self.apps.program(claims));
+        identities
+            .update(&claimants, self.last_focused().map(Into::into), |claims| self.apps.program(claims));
         let tops = Arc::new(all.iter().map(|facts| (facts.window, facts.top)).collect());
         let panels = all
             .iter()
@@ -243,8 +244,9 @@ fn is_toolkit_helper(facts: &Facts, screen: &Screen) -> bool {
 }
 
 fn surface(facts: Facts, identities: &Identities, screen: &Screen) -> Option<Surface> {
-    let parent =
-        facts.transient_for.filter(|parent| *parent != facts.window && identities.of((*parent).into()).is_some());
+    let parent = facts
+        .transient_for
+        .filter(|parent| *parent != facts.window && identities.of((*parent).into()).is_some());
     let is_on_other_workspace = facts.kind == SurfaceKind::Window
         && facts.workspace.zip(screen.only_workspace).is_some_and(|(own, shown)| own != shown);
     Some(Surface {
