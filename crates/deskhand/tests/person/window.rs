@@ -60,7 +60,9 @@ impl<'a> Window<'a> {
     /// Presses chords such as `ctrl+Return`, one after the other.
     pub fn keys(&self, chords: &[&str]) {
         if is_gnome() {
-            let press = |chord: &&str| self.desktop.probe().chord(&Vec::from_iter(chord.split('+').map(keysym::named)));
+            let press = |chord: &&str| {
+                self.desktop.probe().chord(&Vec::from_iter(chord.split('+').map(keysym::named)))
+            };
             return chords.iter().for_each(press);
         }
         self.desktop.run("xdotool", &[&["key"], chords].concat()).ok();
@@ -90,7 +92,8 @@ impl<'a> Window<'a> {
     pub fn count(&self, [red, green, blue]: Rgb) -> usize {
         let (probe, format) = (self.desktop.probe(), ImageFormat::Z_PIXMAP);
         let (width, height) = (probe.bounds(self.id).width as u16, probe.bounds(self.id).height as u16);
-        let request = self.desktop.x11().connection().get_image(format, self.id, 0, 0, width, height, u32::MAX);
+        let request =
+            self.desktop.x11().connection().get_image(format, self.id, 0, 0, width, height, u32::MAX);
         let image = request.expect("a request").reply().expect("an image");
         image.data.chunks(4).filter(|pixel| pixel[..3] == [blue, green, red]).count()
     }
