@@ -109,6 +109,16 @@ pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
     Some(steps)
 }
 
+/// The move that takes the pointer into a Wayland window tells its app only that it has entered. Many apps look where
+/// the pointer is only when it moves, so it enters a fraction of a point away.
+pub fn enter_first(steps: &mut Vec<Step>) {
+    const NEARBY: f64 = 1.0 / 64.0;
+    if let Some(&Step::Move { x, y }) = steps.first() {
+        let within_point = if x.rem_euclid(1.0) < 0.5 { x + NEARBY } else { x - NEARBY };
+        steps.insert(0, Step::Move { x: within_point, y });
+    }
+}
+
 /// The parts between which an app that polls its input must get time to read it.
 pub fn parts(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
     steps.chunk_by(|before, after| match (before.is_down(), after) {
