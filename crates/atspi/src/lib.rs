@@ -165,7 +165,8 @@ impl AtSpi {
     fn open<'a>(&self, app: &'a App, surface: &Surface, budget: &'a Budget) -> Result<Option<Reader<'a>>> {
         let (mut session, toolkit) = (app.peer.session(budget)?, &*app.toolkit);
         let is_focused = || self.is_in_front(surface, budget);
-        let Some(mut window) = app.windows.find(&mut session, toolkit, surface, &is_focused)? else {
+        let drawn = self.desktop.drawn_area(surface);
+        let Some(mut window) = app.windows.find(&mut session, toolkit, surface, drawn, &is_focused)? else {
             return Ok(None);
         };
         if toolkit.profile().misplaces_popups {

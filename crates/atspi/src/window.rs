@@ -53,12 +53,14 @@ impl KnownWindows {
         self.0.lock().get(&id).map(|known| known.object.clone())
     }
 
-    /// `None` unless exactly one object fits. `is_focused` tells apart windows that are alike in all else.
+    /// `None` unless exactly one object fits. `drawn` is [`crate::Desktop::drawn_area`], and `is_focused` tells apart
+    /// windows that are alike in all else.
     pub fn find(
         &self,
         session: &mut Session<'_>,
         toolkit: &dyn Toolkit,
         surface: &Surface,
+        drawn: Option<Rect>,
         is_focused: &dyn Fn() -> bool,
     ) -> Result<Option<Window>> {
         let profile = toolkit.profile();
@@ -74,7 +76,7 @@ impl KnownWindows {
             Some(known) => known,
             None => {
                 let candidates = describe(session, toolkit, objects)?;
-                let Some(known) = self.choose(candidates, profile, surface, is_focused) else {
+                let Some(known) = self.choose(candidates, profile, surface, drawn, is_focused) else {
                     return Ok(None);
                 };
                 known
@@ -85,7 +87,7 @@ impl KnownWindows {
         let scale = claim.scale(profile, &surface.bounds).unwrap_or(known.scale);
         let map = CoordinateMap {
             asked_in: profile.coordinates,
-            corner: claim.corner(profile, &surface.bounds, scale),
+            corner: claim.corner(profile, &surface.bounds, drawn, scale),
             scale,
             page_units: profile.page_units,
             misplaced: toolkit.misplaced_widgets(session, &known.object)?,
@@ -101,12 +103,13 @@ impl KnownWindows {
         mut candidates: Vec<Candidate>,
         profile: &Profile,
         surface: &Surface,
+        drawn: Option<Rect>,
         is_focused: &dyn Fn() -> bool,
     ) -> Option<Known> {
         let taken: Vec<_> = self.0.lock().values().map(|known| known.object.clone()).collect();
-        let is_certain = |each: &Candidate| each.is_certainly(profile, surface);
+        let is_certain = |each: &Candidate| each.is_certainly(profile, surface, drawn);
         candidates.retain(|each| {
-            is_certain(each) || each.may_be(profile, surface) && !taken.contains(&each.object)
+            is_certain(each) || each.may_be(profile, surface, drawn) && !taken.contains(&each.object)
         });
         keep_preferred(&mut candidates, is_certain);
         keep_preferred(&mut candidates, |each| each.title == surface.title);
@@ -177,15 +180,33 @@ impl Claim {
             .then_some(scale)
     }
 
+    fn is_size_of(&self, area: &Rect, scale: f64) -> bool {
+        (area.width / scale - self.place.width).abs() <= 2.0
+            && (area.height / scale - self.place.height).abs() <= 2.0
+    }
+
     /// Where the app takes the surface's corner to be.
-    fn corner(&self, profile: &Profile, surface: &Rect, scale: f64) -> Point {
+    fn corner(&self, profile: &Profile, surface: &Rect, drawn: Option<Rect>, scale: f64) -> Point {
         let excess =
             Point::new(surface.width / scale - self.place.width, surface.height / scale - self.place.height);
         if profile.coordinates == CoordType::Window {
             // The window is counted from inside a border or a shadow that goes all round it.
             return Point::new(-(excess.x / 2.0).floor(), -(excess.y / 2.0).floor());
         }
-        let is_whole_surface = excess.x.abs() <= 2.0 && excess.y.abs() <= 2.0;
+        let is_whole_surface = self.is_size_of(surface, scale);
+        match drawn {
+            _ if is_whole_surface => {}
+            // GTK 3 and Chromium count their shadow in.
+            Some(drawn) if self.is_size_of(&drawn, scale) => {
+                return Point::new(self.place.x - drawn.x / scale, self.place.y - drawn.y / scale);
+            }
+            // Qt leaves out the title bar that it draws. Its border is as wide at the bottom as at the sides.
+            Some(_) if excess.x >= 0.0 && excess.y > excess.x => {
+                let border = (excess.x / 2.0).floor();
+                return Point::new(self.place.x - border, self.place.y - (excess.y - border));
+            }
+            _ => {}
+        }
         if is_whole_surface || !profile.tells_window_inset {
             return Point::new(self.place.x, self.place.y);
         }
@@ -194,7 +215,7 @@ impl Claim {
 }
 
 impl Candidate {
-    fn is_certainly(&self, profile: &Profile, surface: &Surface) -> bool {
+    fn is_certainly(&self, profile: &Profile, surface: &Surface, drawn: Option<Rect>) -> bool {
         if !surface.on_screen {
             return self.title == surface.title;
         }
@@ -202,7 +223,7 @@ impl Candidate {
         if profile.coordinates == CoordType::Window {
             return self.title == surface.title || surface.title.is_empty();
         }
-        let corner = self.claim.corner(profile, &surface.bounds, scale);
+        let corner = self.claim.corner(profile, &surface.bounds, drawn, scale);
         // A fractional scale is known only as exactly as the window's size tells it.
         let slack = |real: f64, size: f64| scale + 1.0 + (scale.fract().ceil() * real.abs() / size.max(1.0));
         let is_near =
@@ -212,10 +233,15 @@ impl Candidate {
     }
 
     /// An app may not know where its window is: under Wayland, or among displays of several scales.
-    fn may_be(&self, profile: &Profile, surface: &Surface) -> bool {
-        !self.title.is_empty()
-            && self.title == surface.title
-            && self.claim.scale(profile, &surface.bounds).is_some()
+    fn may_be(&self, profile: &Profile, surface: &Surface, drawn: Option<Rect>) -> bool {
+        let Some(scale) = self.claim.scale(profile, &surface.bounds) else { return false };
+        if !self.title.is_empty() && !surface.title.is_empty() {
+            return self.title == surface.title;
+        }
+        // Under Wayland, a menu or an alert has only its size to be known by.
+        drawn.is_some_and(|drawn| {
+            [drawn, surface.bounds].iter().any(|area| self.claim.is_size_of(area, scale))
+        })
     }
 }
 
@@ -250,9 +276,23 @@ mod tests {
                 vec![candidate("", place, inset)],
                 recognize(toolkit, "").profile(),
                 &surface(bounds),
+                None,
                 &|| true,
             );
             assert_eq!(known.map(|known| (known.is_certain, known.scale)), Some((true, scale)), "{toolkit}");
+        }
+    }
+
+    #[test]
+    fn under_wayland_a_shadow_or_a_title_bar_of_the_app_s_own_moves_the_corner() {
+        for (toolkit, claimed, real, drawn, corner) in [
+            ("gtk", (692, 569), (640, 517), Rect::new(-26, -23, 692, 569), Point::new(26, 23)),
+            ("Qt", (700, 500), (702, 540), Rect::new(-10, -10, 722, 560), Point::new(-1, -39)),
+            ("Gecko", (1280, 768), (1280, 768), Rect::new(0, 0, 1280, 768), Point::new(0, 0)),
+        ] {
+            let claim = Claim { place: Rect::new(0, 0, claimed.0, claimed.1), inset: Point::default() };
+            let (profile, surface) = (recognize(toolkit, "").profile(), Rect::new(300, 200, real.0, real.1));
+            assert_eq!(claim.corner(profile, &surface, Some(drawn), 1.0), corner, "{toolkit}");
         }
     }
 
@@ -263,7 +303,7 @@ mod tests {
             let (profile, surface) = (recognize("Qt", "").profile(), surface(Rect::new(500, 500, 300, 400)));
             let candidates = titles.iter().map(at_corner).collect();
             KnownWindows::default()
-                .choose(candidates, profile, &surface, &|| true)
+                .choose(candidates, profile, &surface, None, &|| true)
                 .map(|known| known.is_certain)
         };
         assert_eq!(is_certain(&["Other", "Notes"]), Some(false));

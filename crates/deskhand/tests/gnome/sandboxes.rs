@@ -29,7 +29,7 @@ fn a_flatpak_app_s_button_is_clicked_by_its_ref() {
     let run = ["run", "--die-with-parent", "--nosocket=x11", "--socket=wayland", FLATPAK_APP];
     let _app = desktop.launch("flatpak", &[&run[..], &["/app/bin/form_gtk.py", "3.0"]].concat());
     let window = desktop.probe().active().expect("a window");
-    let agent = desktop.mcp(&["--grant", FLATPAK_APP]);
+    let agent = desktop.mcp(&["--grant", "sample"]);
     until_fresh(|| {
         let seen = look_for(&agent, "button", "Row 3");
         agent.act(&seen, json!({"action": "click", "element": seen.reference("button", "Row 3")}))

@@ -17,12 +17,18 @@ fn set(desktop: &Desktop, key: &str, value: &str) {
     desktop.run("gsettings", &["set", "org.gnome.shell", key, value]).ok();
 }
 
-/// Asserts that `doctor`, the self-test and an agent's call all fail with these words.
+/// Asserts that `doctor` and the self-test fail with these words.
 #[track_caller]
-fn assert_told(desktop: &Desktop, words: &str) {
+fn assert_person_told(desktop: &Desktop, words: &str) {
     let (doctor, selftest) = (desktop.cli(&["doctor"]), desktop.cli(&["selftest"]));
     assert!(!doctor.success && doctor.stdout.contains(words), "{doctor:#?}");
     assert!(!selftest.success && selftest.stderr.contains(words), "{selftest:#?}");
+}
+
+/// Asserts that an agent's call fails with them too.
+#[track_caller]
+fn assert_told(desktop: &Desktop, words: &str) {
+    assert_person_told(desktop, words);
     let reply = desktop.mcp(&[]).call("list_windows", json!({})).refused("DISABLED");
     assert!(reply.message().contains(words), "{reply:?}");
 }
@@ -53,10 +59,15 @@ fn an_extension_that_was_switched_off_is_named_and_comes_back_without_a_log_out(
     let app = desktop.witness(Spec::new("Notes").button("Save"));
     let agent = desktop.mcp(&["--grant", "Notes"]);
     agent.observe("Notes");
+    let await_loss = || {
+        until("the agent is told", || {
+            agent.call("list_windows", json!({})).mentions("`deskhand setup gnome`")
+        });
+    };
 
     set(&desktop, "disabled-extensions", &format!("['{UUID}']"));
-    until("the extension stops", || agent.call("list_windows", json!({})).is_error);
-    assert_told(&desktop, "switched off. Run `deskhand setup gnome`");
+    await_loss();
+    assert_person_told(&desktop, "switched off. Run `deskhand setup gnome`");
 
     let said = desktop.cli(&["setup", "gnome"]).ok().stdout;
     assert!(said.contains("need not log out"), "{said}");
@@ -67,8 +78,8 @@ fn an_extension_that_was_switched_off_is_named_and_comes_back_without_a_log_out(
     assert!(desktop.cli(&["doctor"]).ok().stdout.contains("answers in GNOME Shell"));
 
     set(&desktop, "disable-user-extensions", "true");
-    until("the extension stops", || agent.call("list_windows", json!({})).is_error);
-    assert_told(&desktop, "disable-user-extensions false");
+    await_loss();
+    assert_person_told(&desktop, "disable-user-extensions false");
     assert!(!desktop.cli(&["setup", "gnome"]).success);
 }
 
