@@ -60,6 +60,10 @@ export function isAnimated(actor) {
 export function arrange(window, change, frame) {
     // Mutter asserts that it is never asked to arrange such a window.
     if (window.is_override_redirect()) throw new Error('A menu cannot be arranged.');
+    const isSane = (/** @type {number} */ number) => Number.isInteger(number) && Math.abs(number) < 2 ** 15;
+    if (change === 'place' && !(frame.every(isSane) && frame[2] > 0 && frame[3] > 0)) {
+        throw new Error('No window can have those bounds.');
+    }
     const time = global.display.get_current_time_roundtrip();
     if (change === 'activate') {
         Main.activateWindow(window, time);

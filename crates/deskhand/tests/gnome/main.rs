@@ -1,7 +1,11 @@
 //! What only GNOME has, on a headless one. `scripts/gnome` runs these, with the tests that every desktop shares.
 #![cfg(target_os = "linux")]
 
+mod bridge;
+mod clipboard;
 mod displays;
+mod keyboard;
+mod races;
 mod sandboxes;
 mod setup;
 mod shell;

@@ -1,0 +1,111 @@
+//! The extension itself: whom it lets in, and that no client can stall the Shell or make it grow.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use deskhand_conformance::stage::{Stage, notes, stage, stage_with};
+use deskhand_testkit::{Desktop, PATIENCE, Value, json, keysym, until};
+
+use crate::{BINARY, desktop};
+
+fn socket(desktop: &Desktop) -> PathBuf {
+    Path::new(&desktop.environment()["XDG_RUNTIME_DIR"]).join("deskhand-bridge/wayland-0.sock")
+}
+
+/// Connects, and reads the greeting.
+fn connect(desktop: &Desktop) -> BufReader<UnixStream> {
+    let stream = UnixStream::connect(socket(desktop)).expect("the bridge listens");
+    stream.set_read_timeout(Some(PATIENCE)).expect("a timeout");
+    let mut client = BufReader::new(stream);
+    assert_eq!(read(&mut client)["admitted"], true);
+    client
+}
+
+/// It is null once the bridge has hung up.
+fn read(client: &mut BufReader<UnixStream>) -> Value {
+    client.lines().next().and_then(|line| serde_json::from_str(&line.ok()?).ok()).unwrap_or_default()
+}
+
+fn shell_megabytes(desktop: &Desktop) -> u64 {
+    let is_shell =
+        |(_, command): &(u32, Vec<String>)| command.first().is_some_and(|name| name == "gnome-shell");
+    let (pid, _) = desktop.processes().into_iter().find(is_shell).expect("the Shell runs");
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).expect("its status");
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).expect("its memory");
+    line.trim().trim_end_matches(" kB").parse::<u64>().expect("a number") / 1024
+}
+
+#[test]
+fn bad_and_stuck_clients_stall_nothing_and_a_sandboxed_one_is_refused() {
+    let stage = stage(desktop());
+    let (desktop, window) = (&stage.desktop, stage.app.window());
+    let folder = socket(desktop).parent().unwrap().metadata().unwrap();
+    assert_eq!(folder.permissions().mode() & 0o777, 0o700);
+    let sandboxed = desktop.run("bwrap", &["--dev-bind", "/", "/", BINARY, "doctor"]);
+    assert!(!sandboxed.success && sandboxed.stdout.contains("sandbox"), "{sandboxed:#?}");
+
+    let send = |events| json!({"op": "send", "expected": {}, "events": events});
+    let mut client = connect(desktop);
+    for request in [
+        json!({"op": "constructor"}),
+        json!({"op": "arrange", "window": window, "change": "place", "frame": "wide"}),
+        json!({"op": "borrow_keys", "keys": [{"name": "A> {};", "symbol": 1}]}),
+        json!({"op": "read", "board": 7}),
+        send(json!([{"type": "key", "code": 99_999, "down": true}])),
+        send(json!([{"type": "pause", "ms": 60_000}])),
+    ] {
+        writeln!(client.get_mut(), "{request}").unwrap();
+        assert!(read(&mut client)["error"].is_string(), "{request}");
+    }
+    for line in [&b"\xff{\n"[..], b"null\n", b"{\"bytes\": 1e12}\n", b"{\"bytes\": -1}\n"] {
+        let mut client = connect(desktop);
+        client.get_mut().write_all(line).unwrap();
+        assert_eq!(read(&mut client), Value::Null);
+    }
+    // This one never reads its pictures.
+    let capture =
+        json!({"op": "capture", "window": window, "area": {"x": 100, "y": 100, "width": 500, "height": 400}});
+    client.get_mut().write_all(format!("{capture}\n").repeat(20).as_bytes()).unwrap();
+    stage.assert_works();
+}
+
+#[test]
+fn the_stop_key_is_heard_after_the_shell_has_restarted_the_extension() {
+    let stage = stage(desktop());
+    stage.assert_works();
+    let enable =
+        |list| stage.desktop.run("gsettings", &["set", "org.gnome.shell", "disabled-extensions", list]).ok();
+    enable("['deskhand@deskhand.dev']");
+    until("the extension is off", || !socket(&stage.desktop).exists());
+    stage.agent.call("list_windows", json!({})).refused("DISABLED");
+    enable("[]");
+    until("the extension is on", || socket(&stage.desktop).exists());
+    stage.assert_works();
+    stage.desktop.probe().chord(keysym::STOP);
+    stage.await_suspension();
+}
+
+#[test]
+fn pictures_do_not_make_the_shell_grow() {
+    let Stage { desktop, app, .. } = &stage_with(desktop(), notes().at(100, 100, 1000, 600), "");
+    let area = json!({"x": 100, "y": 100, "width": 1000, "height": 600});
+    let mut client = connect(desktop);
+    let mut least_memory_during = |pictures| {
+        let memory = (0..pictures).map(|_| {
+            writeln!(client.get_mut(), "{}", json!({"op": "capture", "window": app.window(), "area": area}))
+                .unwrap();
+            assert_eq!(read(&mut client)["bytes"], 1000 * 600 * 4);
+            std::io::Read::read_exact(&mut client, &mut vec![0; 1000 * 600 * 4]).unwrap();
+            shell_megabytes(desktop)
+        });
+        memory.min().expect("some pictures")
+    };
+    least_memory_during(20);
+    let before = least_memory_during(20);
+    least_memory_during(40);
+    // Sixty pictures are 144 MB.
+    let after = least_memory_during(20);
+    assert!(after < before + 40, "from {before} MB to {after} MB");
+}

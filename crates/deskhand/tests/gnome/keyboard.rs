@@ -1,0 +1,66 @@
+//! Text and shortcuts under the person's layouts and locks, and the keyboard that they get back.
+
+use deskhand_conformance::stage::{Stage, keys, notes, stage, stage_with, typing};
+use deskhand_testkit::{Desktop, keysym, until};
+
+use crate::desktop;
+
+const TEXT: &str = "Zy@ß é€ Жя 日本 😀";
+
+fn set(desktop: &Desktop, key: &str, value: &str) {
+    desktop.run("gsettings", &["set", "org.gnome.desktop.input-sources", key, value]).ok();
+}
+
+/// Waits until a key of the person's gives this letter. They can press only what their layout has.
+fn await_person_typing(Stage { app, desktop, .. }: &Stage<Desktop>, keysym: u32, letter: &str) {
+    until("the person's key arrives", || {
+        desktop.probe().chord(&[keysym]);
+        app.typed().ends_with(letter)
+    });
+}
+
+#[track_caller]
+fn assert_replaces_text(stage: &Stage<Desktop>) {
+    stage.app.fill("Name", "old");
+    stage.agent.act(&stage.look(), keys(&["ctrl+a"])).ok();
+    stage.agent.act(&stage.look(), typing(TEXT)).ok();
+    assert_eq!(stage.app.value("Name"), TEXT);
+}
+
+#[test]
+fn text_and_shortcuts_are_exact_under_other_layouts_and_caps_lock() {
+    const CYRILLIC_EF: u32 = 0x6c6;
+    let stage = stage(desktop());
+    set(&stage.desktop, "xkb-options", "['ctrl:swapcaps']");
+    set(&stage.desktop, "sources", "[('xkb', 'de')]");
+    await_person_typing(&stage, 'ö'.into(), "ö");
+    stage.desktop.probe().chord(&[keysym::CAPS_LOCK]);
+    await_person_typing(&stage, 'ö'.into(), "Ö");
+    assert_replaces_text(&stage);
+    await_person_typing(&stage, 'ä'.into(), "Ä");
+    stage.desktop.probe().chord(&[keysym::CAPS_LOCK]);
+
+    set(&stage.desktop, "sources", "[('xkb', 'ru'), ('xkb', 'us')]");
+    await_person_typing(&stage, CYRILLIC_EF, "ф");
+    assert_replaces_text(&stage);
+    await_person_typing(&stage, CYRILLIC_EF, "ф");
+    assert!(!stage.desktop.home().join(".config/xkb/symbols/deskhand").exists());
+}
+
+#[test]
+fn a_killed_service_leaves_no_key_borrowed_and_nothing_down() {
+    let stage = stage_with(desktop(), notes(), "");
+    set(&stage.desktop, "sources", "[('xkb', 'de')]");
+    await_person_typing(&stage, 'ö'.into(), "ö");
+    // The first borrowed key is the one that has `@` on its third level.
+    stage.agent.begin_act(&stage.look(), typing(&"日".repeat(5_000)));
+    until("the typing has begun", || stage.app.typed().contains('日'));
+    stage.desktop.kill_service();
+    await_person_typing(&stage, '@'.into(), "@");
+
+    let stage = Stage { agent: stage.desktop.mcp(&[]), ..stage };
+    stage.start_dragging();
+    stage.desktop.kill_service();
+    stage.app.await_events("button_up", 1);
+    await_person_typing(&stage, '1'.into(), "1");
+}
