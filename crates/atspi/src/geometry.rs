@@ -134,6 +134,16 @@ pub fn exact_scale(claim: &Rect, surface: &Rect) -> Option<f64> {
     [ratio.round(), (ratio * 4.0).round() / 4.0, ratio].into_iter().find(fits)
 }
 
+/// The scale, in quarters, at which a claim is the surface but for a thin border and a title bar.
+pub fn scale_within_frame(claim: &Rect, surface: &Rect) -> Option<f64> {
+    const BORDERS: f64 = 12.0;
+    const TITLE_BAR: f64 = 56.0;
+    let scale = (surface.width / claim.width.max(1.0) * 4.0).round() / 4.0;
+    let fits = |claimed: f64, real: f64, most: f64| (-2.0..=most).contains(&(real / scale - claimed));
+    (fits(claim.width, surface.width, BORDERS) && fits(claim.height, surface.height, TITLE_BAR))
+        .then_some(scale)
+}
+
 /// The whole scale that comes nearest, for a claim that may count a title bar in or leave a shadow out.
 pub fn whole_scale(claim: &Rect, surface: &Rect) -> f64 {
     (surface.width / claim.width.max(1.0)).min(surface.height / claim.height.max(1.0)).round().max(1.0)

@@ -84,7 +84,7 @@ impl KnownWindows {
         };
         let claim = claims(session, profile, &[&known.anchor])?.pop().flatten();
         let claim = claim.unwrap_or(Claim { place: surface.bounds, inset: Point::default() });
-        let scale = claim.scale(profile, &surface.bounds).unwrap_or(known.scale);
+        let scale = claim.scale(profile, &surface.bounds, drawn).unwrap_or(known.scale);
         let map = CoordinateMap {
             asked_in: profile.coordinates,
             corner: claim.corner(profile, &surface.bounds, drawn, scale),
@@ -126,7 +126,7 @@ impl KnownWindows {
         Some(Known {
             object: only.object.clone(),
             anchor: only.anchor.clone(),
-            scale: only.claim.scale(profile, &surface.bounds).unwrap_or(1.0),
+            scale: only.claim.scale(profile, &surface.bounds, drawn).unwrap_or(1.0),
             is_certain: is_certain(only),
         })
     }
@@ -168,9 +168,18 @@ fn claims(session: &mut Session<'_>, profile: &Profile, anchors: &[&Object]) -> 
 
 impl Claim {
     /// `None` if no scale makes it the size of the surface.
-    fn scale(&self, profile: &Profile, surface: &Rect) -> Option<f64> {
+    fn scale(&self, profile: &Profile, surface: &Rect, drawn: Option<Rect>) -> Option<f64> {
+        // This comes first, because a frame's size may pass for a scale a little off 1.
+        let with_frame = |drawn: Rect| {
+            if profile.counts_own_frame {
+                geometry::exact_scale(&self.place, &drawn)
+            } else {
+                geometry::scale_within_frame(&self.place, surface)
+            }
+        };
         if profile.scaling == Scaling::Fractional
-            && let Some(scale) = geometry::exact_scale(&self.place, surface)
+            && let Some(scale) =
+                drawn.and_then(with_frame).or_else(|| geometry::exact_scale(&self.place, surface))
         {
             return Some(scale);
         }
@@ -196,12 +205,11 @@ impl Claim {
         let is_whole_surface = self.is_size_of(surface, scale);
         match drawn {
             _ if is_whole_surface => {}
-            // GTK 3 and Chromium count their shadow in.
-            Some(drawn) if self.is_size_of(&drawn, scale) => {
+            Some(drawn) if profile.counts_own_frame && self.is_size_of(&drawn, scale) => {
                 return Point::new(self.place.x - drawn.x / scale, self.place.y - drawn.y / scale);
             }
-            // Qt leaves out the title bar that it draws. Its border is as wide at the bottom as at the sides.
-            Some(_) if excess.x >= 0.0 && excess.y > excess.x => {
+            // The border is as wide at the bottom as at the sides, and the rest is the title bar.
+            Some(_) if !profile.counts_own_frame => {
                 let border = (excess.x / 2.0).floor();
                 return Point::new(self.place.x - border, self.place.y - (excess.y - border));
             }
@@ -219,7 +227,7 @@ impl Candidate {
         if !surface.on_screen {
             return self.title == surface.title;
         }
-        let Some(scale) = self.claim.scale(profile, &surface.bounds) else { return false };
+        let Some(scale) = self.claim.scale(profile, &surface.bounds, drawn) else { return false };
         if profile.coordinates == CoordType::Window {
             return self.title == surface.title || surface.title.is_empty();
         }
@@ -234,7 +242,7 @@ impl Candidate {
 
     /// An app may not know where its window is: under Wayland, or among displays of several scales.
     fn may_be(&self, profile: &Profile, surface: &Surface, drawn: Option<Rect>) -> bool {
-        let Some(scale) = self.claim.scale(profile, &surface.bounds) else { return false };
+        let Some(scale) = self.claim.scale(profile, &surface.bounds, drawn) else { return false };
         if !self.title.is_empty() && !surface.title.is_empty() {
             return self.title == surface.title;
         }
@@ -288,10 +296,13 @@ mod tests {
         for (toolkit, claimed, real, drawn, corner) in [
             ("gtk", (692, 569), (640, 517), Rect::new(-26, -23, 692, 569), Point::new(26, 23)),
             ("Qt", (700, 500), (702, 540), Rect::new(-10, -10, 722, 560), Point::new(-1, -39)),
+            ("Chromium", (945, 1060), (921, 1035), Rect::new(-12, -10, 945, 1060), Point::new(12, 10)),
+            ("Qt", (220, 600), (222, 640), Rect::new(-10, -10, 242, 660), Point::new(-1, -39)),
             ("Gecko", (1280, 768), (1280, 768), Rect::new(0, 0, 1280, 768), Point::new(0, 0)),
         ] {
             let claim = Claim { place: Rect::new(0, 0, claimed.0, claimed.1), inset: Point::default() };
             let (profile, surface) = (recognize(toolkit, "").profile(), Rect::new(300, 200, real.0, real.1));
+            assert_eq!(claim.scale(profile, &surface, Some(drawn)), Some(1.0), "{toolkit}");
             assert_eq!(claim.corner(profile, &surface, Some(drawn), 1.0), corner, "{toolkit}");
         }
     }

@@ -100,9 +100,20 @@ def set_parent(window: Any, parent: Any) -> None:
         call_gdk("gdk_wayland_window_set_transient_for_exported", window.get_window(), parent.encode())
 
 
+def direction_of(scroll: Any) -> str | None:
+    """On Wayland, GTK 3 reports each notch twice. Only the smooth report has left and right the right way round."""
+    if not IS_WAYLAND:
+        return str(scroll.direction.value_nick)
+    if scroll.delta_x:
+        return "right" if scroll.delta_x > 0 else "left"
+    if scroll.delta_y:
+        return "down" if scroll.delta_y > 0 else "up"
+    return None
+
+
 def on_event(event: Any) -> None:
     kind = EVENTS.get(event.type)
-    if kind:
+    if kind and (kind != "scroll" or direction_of(event.scroll)):
         state = int(event.get_state()[1])
         fields: Spec = {
             "window": window_of(event),
@@ -117,7 +128,7 @@ def on_event(event: Any) -> None:
             _, x, y = event.get_root_coords()
             fields.update(x=int(x), y=int(y), button=event.get_button()[1])
         if kind == "scroll":
-            fields["direction"] = event.scroll.direction.value_nick
+            fields["direction"] = direction_of(event.scroll)
         log(kind, **fields)
     Gtk.main_do_event(event)
 

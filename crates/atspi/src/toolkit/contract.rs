@@ -23,6 +23,8 @@ pub struct Profile {
     pub scaling: Scaling,
     /// Whether the window coordinates of a window itself tell how far it is from its surface's corner.
     pub tells_window_inset: bool,
+    /// Whether a window's size includes the title bar and the shadow that the app draws for it under Wayland.
+    pub counts_own_frame: bool,
     /// The units of the places in a web page.
     pub page_units: Units,
     /// Whether it leaves unscaled the points that it is given and the places of text, unlike those of objects.
@@ -72,6 +74,7 @@ impl Profile {
         coordinates: CoordType::Screen,
         scaling: Scaling::Whole,
         tells_window_inset: true,
+        counts_own_frame: true,
         page_units: Units::Toolkit,
         scales_only_objects: false,
         misplaces_popups: false,

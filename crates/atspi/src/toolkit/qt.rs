@@ -17,6 +17,7 @@ const PROFILE: Profile = Profile {
     traits: AppTraits { menu_bar_keeps_keyboard: true, ..Profile::STANDARD.traits },
     scaling: Scaling::Fractional,
     tells_window_inset: false,
+    counts_own_frame: false,
     counts_utf16: true,
     choice: Choice::Name,
     fleeting: Fleeting::TreeCells,

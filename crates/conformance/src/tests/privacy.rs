@@ -34,7 +34,7 @@ pub fn covered_after_the_first_look(desktop: impl Desktop) {
 
 pub fn lying_beneath_when_the_window_is_mapped_or_resized(desktop: impl Desktop) {
     let stage = stage_with(desktop, notes().hidden(), "");
-    let _other = stage.desktop.witness(bank().at(10, 30, 1260, 760));
+    let _other = stage.desktop.witness(bank().at(10, 40, 1260, 750));
     stage.agent.call("list_windows", json!({})).ok();
     for round in 0..4 {
         stage.app.change(Change::Show);

@@ -13,6 +13,11 @@ pub fn the(role: &str, name: &str) -> Value {
     json!({"role": role, "name": name})
 }
 
+/// The name of the field in GTK's dialog for saving, which on GNOME is in the title bar.
+pub fn file_name_field() -> &'static str {
+    if is_gnome() { "Name" } else { "Name:" }
+}
+
 pub struct Agent {
     pub mcp: Mcp,
     pub seen: Reply,

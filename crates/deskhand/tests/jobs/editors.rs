@@ -2,7 +2,7 @@
 
 use deskhand_testkit::{Desktop, Mcp, Process, Spec, is_running, json, until};
 
-use crate::agent::{Agent, assert_saved, desktop, front, has_state, the, title};
+use crate::agent::{Agent, assert_saved, desktop, file_name_field, front, has_state, the, title};
 
 const TEXT: &str = "Café naïve 12345\n日本語 한국어\n";
 
@@ -33,7 +33,7 @@ fn edit_and_save_as(editor: &str, field: &str) {
 
 #[test]
 fn mousepad_edits_and_saves_as_through_its_menu() {
-    edit_and_save_as("mousepad", "Name:");
+    edit_and_save_as("mousepad", file_name_field());
 }
 
 #[test]

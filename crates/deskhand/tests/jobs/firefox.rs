@@ -2,7 +2,7 @@
 
 use deskhand_testkit::{Desktop, Process, json};
 
-use crate::agent::{Agent, assert_saved, desktop, the};
+use crate::agent::{Agent, assert_saved, desktop, file_name_field, the};
 use crate::retry::look_and_do;
 use crate::saved::{self, assert_holds};
 
@@ -54,7 +54,7 @@ fn a_page_is_saved_under_a_new_name() {
         &mut agent,
         json!([
             {"action": "keypress", "keys": ["mod+s"]},
-            {"action": "set_value", "element": the("textbox", "Name:"), "value": desktop.home().join("kept.html")},
+            {"action": "set_value", "element": the("textbox", file_name_field()), "value": desktop.home().join("kept.html")},
             {"action": "click", "element": the("button", "Save")},
         ]),
     );

@@ -1,4 +1,4 @@
-"""Prints the state of each object with a given AT-SPI role, in the one app on the bus."""
+"""Prints the state of each object with a given AT-SPI role, in the newest app on the bus."""
 
 import sys
 from typing import Any
@@ -19,7 +19,7 @@ def ask(target: tuple[str, str], interface: str, method: str, arguments: Any = N
     return bus.call_sync(*target, interface, method, arguments, None, 0, -1)[0]
 
 
-owner = ask(("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"), ACCESSIBLE, "GetChildren")[0][0]
+owner = ask(("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root"), ACCESSIBLE, "GetChildren")[-1][0]
 for item in ask((owner, "/org/a11y/atspi/cache"), "org.a11y.atspi.Cache", "GetItems"):
     target, role, states = item[0], item[7], item[9][0]
     if role != int(sys.argv[1]):

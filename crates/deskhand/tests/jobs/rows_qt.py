@@ -11,6 +11,7 @@ widgets = importlib.import_module(f"PyQt{sys.argv[1]}.QtWidgets")
 ROWS = int(sys.argv[2])
 
 app = widgets.QApplication(["sample"])
+app.setDesktopFileName("sample")
 window = widgets.QMainWindow()
 window.setWindowTitle("Sample")
 menu = window.menuBar().addMenu("&File")

@@ -72,6 +72,14 @@ fn open_options(elements: &Elements, select: &Entry, view: &View) -> Option<Vec<
     )
 }
 
+/// The options of an open list that is no surface of its own, as Firefox's is not on Wayland.
+fn options_within_window(elements: &Elements) -> Option<Vec<Entry>> {
+    let is_open = |each: &Entry| each.node.role == Role::Combobox && each.node.states.has(State::Expanded);
+    let index = elements.entries.iter().rposition(is_open)?;
+    let options: Vec<_> = elements.within(index).filter(|each| is_option(each)).cloned().collect();
+    options.iter().any(Entry::is_visible).then_some(options)
+}
+
 /// Opens a select and clicks an option. Returns the option's name.
 fn pick(guard: &Guard, entry: &Entry, text: &str) -> Result<String> {
     guard.settled(|| click(guard, entry))?;
@@ -85,7 +93,8 @@ fn pick(guard: &Guard, entry: &Entry, text: &str) -> Result<String> {
         {
             open_options(&guard.read_elements(&Wanted::EVERYTHING)?, entry, &guard.view()?)
         }
-        opened => opened,
+        Some(shown) => Some(shown),
+        None => options_within_window(&guard.read_elements(&Wanted::MENUS)?),
     };
     let options = opened
         .ok_or_else(|| Error::failed("The select is open, but names no options. Click one by its pixels."))?;
