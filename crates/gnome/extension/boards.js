@@ -84,6 +84,9 @@ export class Boards {
                 this.#selection.transfer_async(type, format, LARGEST_PAYLOAD, stream, cancel, (_, end) => resolve(end));
             });
             this.#selection.transfer_finish(result);
+        } catch {
+            if (cancel.is_cancelled()) throw new Error('The app that copied it does not answer.');
+            return {serial: this.#holdings.get(type)?.serial, refused: true};
         } finally {
             GLib.source_remove(timer);
         }

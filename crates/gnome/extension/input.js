@@ -67,7 +67,14 @@ export class Input {
         dispatchPending();
         if (!this.#isAsExpected(expected)) return {outcome: 'changed'};
         if (this.#down.length === 0 && global.get_pointer()[2] & HELD_MASK) return {outcome: 'held'};
-        const outcome = steps[0]?.type === 'commit' ? this.#commit(steps[0].text) : this.#deliver(client, steps);
+        let outcome;
+        try {
+            outcome = steps[0]?.type === 'commit' ? this.#commit(steps[0].text) : this.#deliver(client, steps);
+        } catch (error) {
+            // An error in the reply would say that nothing was sent.
+            console.error(error);
+            outcome = 'unknown';
+        }
         if (outcome !== 'sent' || !flush) return {outcome};
         flush();
         return {outcome, afterwards: () => (this.#wasResumedInTime = client.hold(LONGEST_HOLD_MS))};

@@ -3,6 +3,7 @@
 import Clutter from 'gi://Clutter';
 import GObject from 'gi://GObject';
 import Meta from 'gi://Meta';
+import St from 'gi://St';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
 import {firstSerial} from './main_loop.js';
@@ -111,9 +112,12 @@ function describeDisplays() {
     const {display} = global;
     const indices = Array.from({length: display.get_n_monitors()}, (_, index) => index);
     const isMain = (/** @type {number} */ index) => Number(index === display.get_primary_monitor());
+    // Without fractional scaling, the Shell counts in pixels and makes its own widgets larger instead.
+    const countsInPixels = St.ThemeContext.get_for_stage(global.stage).scale_factor > 1;
+    const scaleOf = (/** @type {number} */ index) => (countsInPixels ? 1 : display.get_monitor_scale(index));
     return indices
         .sort((a, b) => isMain(b) - isMain(a))
-        .map(id => ({id, bounds: plain(display.get_monitor_geometry(id)), scale: display.get_monitor_scale(id)}));
+        .map(id => ({id, bounds: plain(display.get_monitor_geometry(id)), scale: scaleOf(id)}));
 }
 
 /**

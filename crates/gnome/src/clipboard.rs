@@ -34,8 +34,11 @@ struct Listing {
 }
 
 #[derive(Deserialize)]
-struct Serial {
+struct Reply {
     serial: Option<u64>,
+    /// Apps list formats that they then fail to make.
+    #[serde(default)]
+    refused: bool,
 }
 
 fn name(board: Board) -> &'static str {
@@ -50,15 +53,15 @@ impl Boards {
         self.bulk.ask(json!({ "op": "formats", "board": name(board) }), budget)
     }
 
-    /// It fails if the board no longer has that serial.
-    fn read(&self, board: Board, serial: u64, format: &str, budget: &Budget) -> Result<Vec<u8>> {
+    /// `None` if the owner refuses that format. It fails if the board no longer has that serial.
+    fn read(&self, board: Board, serial: u64, format: &str, budget: &Budget) -> Result<Option<Vec<u8>>> {
         let wait = deadline::CLIPBOARD_OWNER.as_millis();
         let request = json!({ "op": "read", "board": name(board), "format": format, "wait_ms": wait });
-        let (now, bytes) = self.bulk.exchange::<Serial>(request, &[], budget)?;
+        let (now, bytes) = self.bulk.exchange::<Reply>(request, &[], budget)?;
         if now.serial != Some(serial) {
             return Err(Error::failed("The clipboard changed while it was read. Try again."));
         }
-        Ok(bytes)
+        Ok((!now.refused).then_some(bytes))
     }
 
     fn fill(
@@ -79,7 +82,7 @@ impl Boards {
         let request = json!({ "op": "offer", "board": name(board), "offer": offer });
         // The core must learn whether the board was taken, or it would forget the person's content.
         budget.check()?;
-        Ok(self.bulk.exchange::<Serial>(request, &payload, &Budget::of(deadline::CLIPBOARD_OWNER))?.0.serial)
+        Ok(self.bulk.exchange::<Reply>(request, &payload, &Budget::of(deadline::CLIPBOARD_OWNER))?.0.serial)
     }
 }
 
@@ -106,7 +109,7 @@ impl Clipboard for Boards {
         for name in listing.formats.into_iter().filter(|name| formats::is_content(name)) {
             if saved.iter().all(|format| format.name != name) {
                 let bytes = self.read(board, listing.serial, &name, budget)?;
-                saved.push(Format { name, bytes, ..Format::default() });
+                saved.extend(bytes.map(|bytes| Format { name, bytes, ..Format::default() }));
             }
             if saved.iter().map(|format| format.bytes.len()).sum::<usize>() > LARGEST_CONTENT {
                 return Err(Error::failed("It is too large."));
@@ -136,7 +139,7 @@ impl Clipboard for Boards {
             .find(|name| listing.formats.iter().any(|each| each == name));
         let bytes =
             best.map(|format| self.read(Board::Clipboard, listing.serial, format, budget)).transpose()?;
-        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+        Ok(bytes.flatten().map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     fn set_text(&self, permit: Permit<String>, budget: &Budget) -> Result<()> {

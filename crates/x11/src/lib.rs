@@ -74,11 +74,6 @@ pub fn run(serve: impl FnOnce(deskhand_protocol::Result<Platform>) + Send + 'sta
 
 fn connect() -> Result<Platform> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    if variable("WAYLAND_DISPLAY").is_some()
-        || variable("XDG_SESSION_TYPE").is_some_and(|kind| kind == "wayland")
-    {
-        return Err(Fault::no_desktop(connection::WAYLAND));
-    }
     let display = variable("DISPLAY")
         .ok_or_else(|| Fault::no_desktop("DISPLAY is not set, so there is no desktop."))?;
     connection::set_up(move || assemble(&display))

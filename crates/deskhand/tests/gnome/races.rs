@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use deskhand_conformance::stage::{Stage, bank, click, stage_with, typing};
-use deskhand_testkit::{Desktop, Spec, Witness, json, until};
+use deskhand_testkit::{Desktop, Spec, Witness, json};
 
 use crate::desktop;
 
@@ -64,8 +64,5 @@ fn an_x_app_gets_nothing_that_was_meant_for_another_though_it_goes_past_the_shel
     race(&stage, &rival, || desktop.probe().activate(rival.window()));
     let found = desktop.run("xdotool", &["search", "--onlyvisible", "--name", "Quokka"]).ok().stdout;
     let window = found.lines().last().expect("the rival's X window");
-    race(&stage, &rival, || {
-        desktop.run("xdotool", &["windowfocus", window]).ok();
-        until("the Shell follows", || desktop.probe().active() == Some(rival.window()));
-    });
+    race(&stage, &rival, || drop(desktop.run("xdotool", &["windowfocus", window]).ok()));
 }

@@ -124,7 +124,7 @@ impl Connection {
     /// happened. `None` means that the Shell did not say.
     pub fn request<T: DeserializeOwned>(&self, request: Value) -> Result<Option<T>> {
         match self.exchange(request, &[], &Budget::of(deadline::SHELL)) {
-            Ok((reply, _)) => Ok(Some(reply)),
+            Ok((reply, _)) => Ok(serde_json::from_value(reply).ok()),
             Err(error) if error.code == Code::CommandFailed => Err(error),
             Err(error) => {
                 tracing::debug!(code = error.code.as_str(), "the Shell did not say what became of a request");

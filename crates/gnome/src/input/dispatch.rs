@@ -37,6 +37,7 @@ enum Reply {
     Held,
     Altered,
     NoField,
+    Unknown,
 }
 
 #[derive(Deserialize)]
@@ -128,22 +129,21 @@ impl Dispatch<'_> {
             "until_ms": now.tv_sec * 1000 + now.tv_nsec / 1_000_000 + deadline::FRESH_INPUT.as_millis() as i64,
         });
         let request = json!({ "op": "send", "expected": expected, "events": self.steps, "hold": hold });
-        match connection.request(request) {
-            Ok(Some(Reply::Sent)) => Ok(Outcome::Done),
-            Ok(Some(Reply::Changed)) => Ok(Outcome::Outdated),
-            Ok(Some(Reply::Held)) => Err(Error::new(
+        match connection.request(request)?.unwrap_or(Reply::Unknown) {
+            Reply::Sent => Ok(Outcome::Done),
+            Reply::Changed => Ok(Outcome::Outdated),
+            Reply::Unknown => Ok(Outcome::Uncertain),
+            Reply::Held => Err(Error::new(
                 Code::Cancelled,
                 "The person is holding a modifier key or a mouse button. Wait a moment, then look again.",
             )),
-            Ok(Some(Reply::Altered)) => Err(Error::failed(
+            Reply::Altered => Err(Error::failed(
                 "GNOME would have changed the input. An app may confine the pointer, or Sticky, Slow or Bounce Keys may be on.",
             )),
-            Ok(Some(Reply::NoField)) => Err(Error::new(
+            Reply::NoField => Err(Error::new(
                 Code::UnsupportedKey,
                 "This app takes an emoji or another character past U+FFFF only in a text field. Click one first.",
             )),
-            // The bridge may have failed half way.
-            Ok(None) | Err(_) => Ok(Outcome::Uncertain),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use deskhand_core::Budget;
-use deskhand_freedesktop::symbols::{Symbol, keysyms};
+use deskhand_freedesktop::symbols::{Symbol, keysyms, modifier_bits};
 use deskhand_protocol::keys::{Key, Modifier};
 use deskhand_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
@@ -31,11 +31,13 @@ pub struct Keyboard {
     bridge: Arc<Bridge>,
     wayland: PathBuf,
     latest: Mutex<Option<Layout>>,
+    /// The keysyms that were last borrowed, the newest first.
+    borrowed: Mutex<Vec<u32>>,
 }
 
 impl Keyboard {
     pub fn new(bridge: Arc<Bridge>, wayland: PathBuf) -> Self {
-        Self { bridge, wayland, latest: Mutex::default() }
+        Self { bridge, wayland, latest: Mutex::default(), borrowed: Mutex::default() }
     }
 
     /// The keymap may be newer than `state`. Then so is the scene, and the bridge sends nothing.
@@ -51,21 +53,26 @@ impl Keyboard {
     pub fn borrow(&self, layout: &Layout, symbols: &[Symbol], budget: &Budget) -> Result<()> {
         let names =
             ROWS.into_iter().flat_map(|(row, count)| (1..=count).map(move |key| format!("{row}{key:02}")));
-        let keys = names
-            .zip(to_borrow(layout, symbols))
-            .map(|(name, symbol)| json!({ "name": name, "symbol": symbol }));
-        self.bridge.tell(json!({ "op": "borrow_keys", "keys": keys.collect::<Vec<_>>() }), budget)
+        // A new keymap is slow, so earlier symbols stay while there is room. A whole alphabet then fits.
+        let (mut wanted, earlier) = (to_borrow(layout, symbols), self.borrowed.lock().clone());
+        wanted.extend(earlier.into_iter().filter(|keysym| !wanted.contains(keysym)).collect::<Vec<_>>());
+        let keys: Vec<_> =
+            names.zip(&wanted).map(|(name, symbol)| json!({ "name": name, "symbol": symbol })).collect();
+        wanted.truncate(keys.len());
+        *self.borrowed.lock() = wanted;
+        self.bridge.tell(json!({ "op": "borrow_keys", "keys": keys }), budget)
     }
 
     /// Leaves the keymap as the person had it.
     pub fn give_back(&self, budget: &Budget) -> Result<()> {
+        self.borrowed.lock().clear();
         self.bridge.tell(json!({ "op": "return_keys" }), budget)
     }
 }
 
 /// The keysyms that the first two levels lack, each once. What the third level has may be about to be replaced.
 fn to_borrow(layout: &Layout, symbols: &[Symbol]) -> Vec<u32> {
-    let shift = deskhand_freedesktop::symbols::modifier_bits(&[Modifier::Shift]);
+    let shift = modifier_bits(&[Modifier::Shift]);
     let mut wanted = Vec::new();
     for symbol in symbols {
         let keysym = keysyms(*symbol)[0];

@@ -42,7 +42,8 @@ pub type Wire = RustConnection<Socket>;
 /// A request whose reply has not been collected.
 pub type Asked<'a, Reply> = Cookie<'a, Wire, Reply>;
 
-pub const WAYLAND: &str = "This is a Wayland session, where Deskhand cannot see what covers a window.";
+pub const WAYLAND: &str =
+    "DISPLAY leads to a Wayland session, but WAYLAND_DISPLAY is not set. An MCP host must pass it on.";
 
 const REQUIRED_EXTENSIONS: [&str; 8] =
     ["Composite", "DAMAGE", "RANDR", "X-Resource", "XFIXES", "XInputExtension", "XKEYBOARD", "XTEST"];
