@@ -1,4 +1,4 @@
-//! GTK 4 (4.8), which speaks AT-SPI itself.
+//! GTK 4 (4.8 and 4.18), which speaks AT-SPI itself.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use deskhand_protocol::{Point, Result, Role};
 
 use super::atk::Atk;
 use super::contract::{BulkRead, Profile, ScrollBars, Sibling, Toolkit, Visibility};
-use crate::bus::Session;
+use crate::bus::{Object, Session};
 use crate::geometry::{Units, Window, WindowRect};
 use crate::item::{Item, Secrecy};
 use crate::timing::{GTK_TEXT_VALIDATION, GTK4_BUTTON_PRESS};
@@ -28,6 +28,9 @@ const PROFILE: Profile = Profile {
 
 /// How much a popover's margins may add to the size of its surface.
 const POPOVER_MARGINS: f64 = 32.0;
+
+/// Far wider than any sheet or timeline, in points.
+const WIDEST_WIDGET: f64 = 1e7;
 
 pub struct Gtk4;
 
@@ -76,20 +79,37 @@ impl Toolkit for Gtk4 {
         let mut corners = HashSet::new();
         let shared: HashSet<_> =
             found.iter().filter_map(corner).filter(|each| !corners.insert(*each)).collect();
+        let ask_about_center = |object: &Object, bounds: WindowRect| {
+            object.contains(window.map.to_claim(bounds.center(), Units::Toolkit))
+        };
+        let mut is_suspect = false;
+        // The bulk read has a placeless object around each page. Without it, pages share a corner.
+        let may_be_page = |sibling: &&mut Sibling<'_>| {
+            corner(sibling).is_some_and(|corner| shared.contains(&corner) || !sibling.parent_has_place)
+        };
+        let mut pages: Vec<_> =
+            found.iter_mut().filter(may_be_page).map(|sibling| (sibling, false)).collect();
         session.fill(
-            found,
-            |sibling| {
-                // The bulk read has a placeless object around each page. Without it, pages share a corner.
-                let may_be_page = shared.contains(&corner(sibling)?) || !sibling.parent_has_place;
-                let center = window.map.to_claim(sibling.item.bounds?.center(), Units::Toolkit);
-                may_be_page.then(|| sibling.item.object.contains(center))
+            &mut pages,
+            |(page, _)| Some(ask_about_center(&page.item.object, page.item.bounds?)),
+            |(_, is_hidden), is_mapped| {
+                *is_hidden = !is_mapped;
+                is_suspect |= !is_mapped;
             },
-            |sibling, is_mapped| {
-                if !is_mapped {
-                    sibling.item.bounds = Some(WindowRect::default());
-                }
-            },
-        )
+        )?;
+        // In GTK 4.18, not even a window contains its own middle. There a hidden page has no children instead.
+        if is_suspect && session.one(ask_about_center(&window.object, window.bounds))? == Some(false) {
+            pages.retain(|(page, _)| page.item.own_role == Role::Group);
+            session.fill(
+                &mut pages,
+                |(page, _)| Some(page.item.object.child_count()),
+                |(_, is_hidden), count| *is_hidden = count == 0,
+            )?;
+        }
+        for (page, _) in pages.into_iter().filter(|(_, is_hidden)| *is_hidden) {
+            page.item.bounds = Some(WindowRect::default());
+        }
+        Ok(())
     }
 
     /// A popover claims to lie at its parent's corner. Its own surface tells where it really is.
@@ -103,8 +123,10 @@ impl Toolkit for Gtk4 {
         Ok(is_popover.then_some(offset))
     }
 
+    /// In GTK 4.18, a page that has never been shown claims a random width.
     fn visibility_by_place(&self, item: &Item) -> Option<Visibility> {
-        item.bounds.is_some_and(WindowRect::is_empty).then_some(Visibility::Hidden)
+        let is_unplaced = |bounds: WindowRect| bounds.is_empty() || bounds.0.width > WIDEST_WIDGET;
+        item.bounds.is_some_and(is_unplaced).then_some(Visibility::Hidden)
     }
 
     /// An entry that shows dots for its text is no password field to AT-SPI, and hands that text out.

@@ -96,6 +96,9 @@ fn a_scrolled_area_gives_up_a_far_button_and_a_masked_entry_gives_up_nothing() {
 fn a_gtk4_select_is_opened_to_be_set() {
     let desktop = desktop();
     let (_app, mut agent) = sample(&desktop, "4.0");
-    assert_eq!(agent.set("combobox", "", "Three").element("combobox", "")["value"], "Three");
+    // A newer GTK names a select by its value.
+    let select = agent.find(|element| element["role"] == "combobox");
+    agent.act(json!({"action": "set_value", "element": select, "value": "Three"}));
+    agent.find(|element| element["role"] == "combobox" && element["value"] == "Three");
     becomes("Three", || title(&desktop, front(&desktop)));
 }
