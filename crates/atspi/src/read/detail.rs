@@ -121,13 +121,14 @@ fn improvised_buttons(session: &mut Session<'_>, items: &mut [&mut Item]) -> Res
 fn labels(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<()> {
     use Role::*;
     let (toolkit, session) = (reader.toolkit, &mut reader.session);
+    let is_menu_entry = |item: &Item| matches!(item.role(), MenuItem | MenuItemCheckbox | MenuItemRadio);
     let lacks_label = |item: &&mut &mut Item| {
         let is_control = matches!(
             item.role(),
             Button | Checkbox | Combobox | Radio | Slider | SpinButton | Switch | Textbox
         );
         let is_page_link = item.role() == Link && item.context.in_page;
-        (is_control || is_page_link) && item.name.is_empty() && toolkit.may_ask_name(item)
+        (is_control || is_page_link || is_menu_entry(item)) && item.name.is_empty() && toolkit.may_ask_name(item)
     };
     let mut nameless: Vec<(_, std::option::Option<Object>)> =
         items.iter_mut().filter(lacks_label).map(|item| (item, None)).collect();
@@ -140,6 +141,15 @@ fn labels(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<()> {
         &mut nameless,
         |(_, label)| label.as_ref().map(Object::name),
         |(item, _), name| identify::set_name(toolkit, item, name),
+    )?;
+    // In GTK 4.18, the label of a menu's entry has no name either, but only its text.
+    session.fill(
+        &mut nameless,
+        |(item, label)| {
+            let label = label.as_ref().filter(|_| item.name.is_empty() && is_menu_entry(item))?;
+            Some(label.text(0, -1))
+        },
+        |(item, _), text| identify::set_name(toolkit, item, text.chars().take(LABEL_CHARS).collect()),
     )?;
     session.fill(
         &mut nameless,
