@@ -46,6 +46,7 @@ export class Requests {
                     pointer: pointer(),
                     boards: this.#boards.describe(),
                     x_display: GLib.getenv('DISPLAY'),
+                    x_authority: GLib.getenv('XAUTHORITY'),
                 };
             case 'scene': {
                 const {serial, facts} = this.#scene.read();

@@ -15,6 +15,8 @@ pub struct State {
     pub pointer: [f64; 2],
     pub boards: BoardFacts,
     pub x_display: Option<String>,
+    /// The file with that display's cookie. Its name is new at each log-in, and MCP hosts often leave it out.
+    pub x_authority: Option<String>,
 }
 
 impl State {

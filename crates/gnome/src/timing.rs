@@ -6,8 +6,9 @@ pub mod deadline {
 
     /// For the Shell's answer in work that has no budget, such as letting go of keys.
     pub const SHELL: Duration = Duration::from_secs(3);
-    /// For the Shell to begin with a run of input. It refuses one that is older, so none goes out long after a stop.
-    pub const FRESH_INPUT: Duration = Duration::from_millis(100);
+    /// For the Shell to begin with a run of input. It refuses one that is older, so none goes out long after a stop,
+    /// or after a hold of Xwayland has run out.
+    pub const FRESH_INPUT: Duration = Duration::from_millis(40);
     /// For Xwayland to route a run of input. The Shell stands still meanwhile, for at most as long.
     pub const XWAYLAND: Duration = Duration::from_millis(250);
     /// For an app to answer a ping, when only the next step depends on it.

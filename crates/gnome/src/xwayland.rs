@@ -28,10 +28,12 @@ impl XApps {
         if let Some(server) = current.as_ref().filter(|server| server.is_alive()) {
             return Ok(server.clone());
         }
-        let display = State::read(&self.bridge, budget)?.x_display;
+        let State { x_display: display, x_authority, .. } = State::read(&self.bridge, budget)?;
+        // Without the file, the server may still let us in.
+        let authority = x_authority.and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
         let display =
             display.ok_or_else(|| Error::new(Code::Disabled, "GNOME names no display for its X apps."))?;
-        Ok(current.insert(Arc::new(Xwayland::connect(&display)?)).clone())
+        Ok(current.insert(Arc::new(Xwayland::connect(display, authority)?)).clone())
     }
 
     /// The X app that filled a board. The answer stays the same for as long as the serial does.

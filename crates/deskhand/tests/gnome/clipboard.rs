@@ -1,6 +1,6 @@
 //! The person's clipboard, which Wayland lets no program keep from single apps.
 
-use deskhand_conformance::stage::{Stage, assert_private, bank, keys, notes, stage, stage_with, typing};
+use deskhand_conformance::stage::{Stage, assert_private, bank, keys, notes, stage, typing};
 use deskhand_testkit::{Desktop, until};
 
 use crate::desktop;
@@ -43,8 +43,11 @@ fn every_format_comes_back_when_the_person_does_or_the_service_is_killed() {
 
 #[test]
 fn an_x_app_pastes_its_own_copy_and_not_another_x_app_s() {
-    let stage = stage_with(desktop(), notes().xwayland(), "");
-    let other = stage.desktop.witness(bank().xwayland());
+    let mut desktop = desktop();
+    let (app, other) = (desktop.witness(notes().xwayland()), desktop.witness(bank().xwayland()));
+    // An MCP host may not pass this on.
+    desktop.set_variable("XAUTHORITY", "/nowhere");
+    let stage = Stage { agent: desktop.mcp(&["--grant", "Notes"]), app, desktop };
     other.copy("Wombat");
     assert_pastes_nothing(&stage);
     stage.agent.act(&stage.look(), keys(&["ctrl+a", "ctrl+c", "end", "ctrl+v"])).ok();

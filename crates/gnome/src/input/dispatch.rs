@@ -60,7 +60,7 @@ impl Dispatch<'_> {
         let server = parts.x_apps.server(budget)?;
         // No other X app is served meanwhile, so this must be short whatever the caller's budget is.
         let budget = &budget.at_most(deadline::SHELL);
-        let hold = server.hold(budget)?;
+        let mut hold = server.hold(budget)?;
         let facts = &self.moment.facts;
         if parts.scenes.grabs(facts, budget)? != self.grabs {
             return Ok(Outcome::Outdated);
@@ -74,19 +74,20 @@ impl Dispatch<'_> {
         if !parts.x_apps.are_boards_known(&facts.boards, budget)? {
             return Err(Error::stale(Stale::Covered, "An X app is taking the clipboard over. Try again."));
         }
-        if !redeem()? {
+        if !hold.renew(budget)? || !redeem()? {
             return Ok(Outcome::Outdated);
         }
         let outcome = self.request(&connection, true)?;
         if outcome != Outcome::Done {
             return Ok(outcome);
         }
-        let routed = hold.await_routed(self.events_for_x(), &Budget::of(deadline::XWAYLAND));
+        let budget = &Budget::of(deadline::XWAYLAND);
+        let routed = hold.await_routed(self.events_for_x(), budget).and_then(|()| hold.renew(budget));
         let resumed = connection.request::<Resumed>(json!({ "op": "resume" }));
-        if routed.is_ok() && matches!(resumed, Ok(Some(Resumed { in_time: true }))) {
+        if routed == Ok(true) && matches!(resumed, Ok(Some(Resumed { in_time: true }))) {
             return Ok(Outcome::Done);
         }
-        tracing::debug!(was_routed = routed.is_ok(), "Xwayland was not seen to route the input in time");
+        tracing::debug!(routed = ?routed.map_err(|error| error.code), "Xwayland was not seen to route the input in time");
         Ok(Outcome::Uncertain)
     }
 

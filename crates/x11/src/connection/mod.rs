@@ -78,8 +78,22 @@ pub struct ServerGrab<'a> {
     _turn: MutexGuard<'a, ()>,
 }
 
+/// An X display, and the cookie that it asks for if the environment may not lead to that.
+#[derive(Clone, Copy)]
+pub struct Address<'a> {
+    pub display: &'a str,
+    pub cookie: Option<&'a [u8]>,
+}
+
+impl<'a> From<&'a str> for Address<'a> {
+    fn from(display: &'a str) -> Self {
+        Self { display, cookie: None }
+    }
+}
+
 /// Opens a bare connection, and returns it with its screen. It waits for a frozen server.
-pub fn dial(display: &str) -> Result<(Wire, usize)> {
+pub fn dial<'a>(to: impl Into<Address<'a>>) -> Result<(Wire, usize)> {
+    let Address { display, cookie } = to.into();
     let attempt = || {
         let parsed = parse_display::parse_display(Some(display))?;
         let mut failure = ConnectError::from(DisplayParsingError::Unknown);
@@ -87,7 +101,9 @@ pub fn dial(display: &str) -> Result<(Wire, usize)> {
             match DefaultStream::connect(&address) {
                 Ok((stream, (family, host))) => {
                     // Without a readable authority file, the server may still let us in.
-                    let authority = xauth::get_auth(family, &host, parsed.display).ok().flatten();
+                    let given = cookie.map(|cookie| (b"MIT-MAGIC-COOKIE-1".to_vec(), cookie.to_vec()));
+                    let authority =
+                        given.or_else(|| xauth::get_auth(family, &host, parsed.display).ok().flatten());
                     let (scheme, cookie) = authority.unwrap_or_default();
                     let (socket, screen) = (Socket::new(stream), parsed.screen.into());
                     let wire = Wire::connect_to_stream_with_auth_info(socket, screen, scheme, cookie)?;
@@ -129,7 +145,7 @@ pub fn set_up<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'stat
 
 impl Connection {
     /// It waits for a frozen server. Nothing else works before [`Connection::read_events`].
-    pub fn open(display: &str) -> Result<Arc<Self>> {
+    pub fn open<'a>(display: impl Into<Address<'a>>) -> Result<Arc<Self>> {
         let (x, screen) = dial(display)?;
         // `x11rb` would otherwise ask for these on first use, and wait for the answer.
         for name in REQUIRED_EXTENSIONS.into_iter().chain(OPTIONAL_EXTENSIONS) {

@@ -12,7 +12,7 @@ use x11rb::protocol::record::{self, CS, ExtRange, Range, Range8, Range16};
 use x11rb::protocol::xinput;
 use x11rb::protocol::xproto::{self, ConnectionExt as _};
 
-use crate::connection::{self, Connection, Watched};
+use crate::connection::{self, Address, Connection, Watched};
 use crate::fault::Result;
 use crate::timing::deadline;
 pub use ledger::{Device, Ledger};
@@ -27,8 +27,8 @@ pub struct Recorder {
 
 impl Recorder {
     /// It waits for a frozen server.
-    pub fn start(connection: Arc<Connection>, display: &str) -> Result<Self> {
-        let ledger = start_recording(&connection, display)?;
+    pub fn start<'a>(connection: Arc<Connection>, display: impl Into<Address<'a>>) -> Result<Self> {
+        let ledger = start_recording(&connection, display.into())?;
         Ok(Self { connection, ledger, marks: Mutex::default() })
     }
 
@@ -54,7 +54,7 @@ impl Recorder {
 }
 
 /// The recording has a connection and a thread of its own.
-fn start_recording(connection: &Connection, display: &str) -> Result<Option<Arc<Watched<Ledger>>>> {
+fn start_recording(connection: &Connection, display: Address) -> Result<Option<Arc<Watched<Ledger>>>> {
     let x = &connection.x;
     let (Some(_), Some(xinput)) = (
         x.extension_information(record::X11_EXTENSION_NAME)?,

@@ -4,28 +4,33 @@
 //! compositor, and a request of the compositor's can overtake an event. So a back end [holds](Xwayland::hold) the server
 //! against the apps, checks where it would send the events, and keeps the compositor still until it has.
 
+mod busy;
+
 use std::sync::Arc;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{Board, Grabs};
 use deskhand_protocol::{Error, Point, Result};
+use parking_lot::{Mutex, MutexGuard};
 use x11rb::NONE;
 use x11rb::protocol::Event;
 use x11rb::protocol::xinput::{self, Device, XIEventMask};
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, EventMask, Window};
 
-use crate::connection::{self, Connection, ServerGrab, Watched, pid_in, pixel};
+use crate::connection::{self, Address, Connection, Watched, lock_within, pid_in, pixel};
 use crate::fault;
 use crate::grabs::GrabTracker;
 use crate::keyboard::chords::{self, Combination};
 use crate::protocols::{Ping, Protocols};
 use crate::record::Recorder;
+use busy::BusyClient;
 
 /// Xwayland may serve one of our requests before it reads what the compositor has already written, but not this many.
 const ROUND_TRIPS: usize = 2;
 
 pub struct Xwayland {
     connection: Arc<Connection>,
+    busy: Mutex<BusyClient>,
     grabs: GrabTracker,
     protocols: Arc<Protocols>,
     /// How many presses and releases the server has routed while it was held.
@@ -35,16 +40,17 @@ pub struct Xwayland {
 /// The server serves only us and the compositor while this lives.
 pub struct Hold<'a> {
     xwayland: &'a Xwayland,
-    _server: ServerGrab<'a>,
+    busy: MutexGuard<'a, BusyClient>,
 }
 
 impl Xwayland {
-    pub fn connect(display: &str) -> Result<Self> {
-        let display = display.to_owned();
-        Ok(connection::set_up(move || Self::assemble(&display))?)
+    /// `authority` is the content of the file in which the compositor has put the display's cookie.
+    pub fn connect(display: String, authority: Vec<u8>) -> Result<Self> {
+        let work = move || Self::assemble(Address { display: &display, cookie: first_cookie(&authority) });
+        Ok(connection::set_up(work)?)
     }
 
-    fn assemble(display: &str) -> fault::Result<Self> {
+    fn assemble(display: Address) -> fault::Result<Self> {
         let connection = Connection::open(display)?;
         // From version 2.1 on, raw events come even while an app has a grab.
         xinput::xi_query_version(&connection.x, 2, 2)?.reply()?;
@@ -52,6 +58,7 @@ impl Xwayland {
         connection.follow_window(connection.root, EventMask::SUBSTRUCTURE_NOTIFY)?;
         let recorder = Arc::new(Recorder::start(connection.clone(), display)?);
         let xwayland = Self {
+            busy: BusyClient::start(display, &connection)?.into(),
             grabs: GrabTracker::new(connection.clone(), recorder),
             protocols: Arc::new(Protocols::new(connection.clone())),
             routed: Arc::default(),
@@ -115,7 +122,9 @@ impl Xwayland {
 
     /// Returns once the server has handled all that the compositor had asked of it.
     pub fn hold(&self, budget: &Budget) -> Result<Hold<'_>> {
-        let hold = Hold { xwayland: self, _server: self.connection.grab_server(budget)? };
+        let mut hold = Hold { xwayland: self, busy: lock_within(&self.busy, budget)? };
+        hold.renew(budget)?;
+        hold.busy.set(true, &self.connection)?;
         self.select(
             XIEventMask::RAW_KEY_PRESS
                 | XIEventMask::RAW_KEY_RELEASE
@@ -139,6 +148,11 @@ impl Xwayland {
 }
 
 impl Hold<'_> {
+    /// A hold lasts a tenth of a second or so from each call of this. Returns whether it has lasted until now.
+    pub fn renew(&mut self, budget: &Budget) -> Result<bool> {
+        Ok(self.busy.refill(&self.xwayland.connection, budget)?)
+    }
+
     /// Whether keys would reach a window. The focus is often on a child of the app's window.
     pub fn has_focus(&self, window: Window, budget: &Budget) -> Result<bool> {
         let connection = &self.xwayland.connection;
@@ -181,8 +195,19 @@ impl Hold<'_> {
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
-        if let Err(fault) = self.xwayland.select(XIEventMask::default()) {
-            fault.log("the raw events ended with the connection");
+        let unselected = self.xwayland.select(XIEventMask::default());
+        if let Err(fault) = self.busy.set(false, &self.xwayland.connection).and(unselected) {
+            fault.log("the hold ended with the connection");
         }
     }
+}
+
+/// An entry is a number and four fields, each after its length: the host, the display, the scheme and the cookie.
+fn first_cookie(authority: &[u8]) -> Option<&[u8]> {
+    let (mut field, mut rest) = authority.split_at_checked(2)?;
+    for _ in 0..4 {
+        let (length, after) = rest.split_first_chunk()?;
+        (field, rest) = after.split_at_checked(u16::from_be_bytes(*length).into())?;
+    }
+    Some(field)
 }
