@@ -1,7 +1,7 @@
 //! Keys and text as keysyms, the numbers by which keymaps name what a key types.
 
 use deskhand_core::platform::Event;
-use deskhand_protocol::keys::{Key, Modifier};
+use deskhand_protocol::keys::{Chord, Key, Modifier};
 use deskhand_protocol::{Code, Error, Result};
 use xkeysym::{Keysym, key};
 
@@ -98,4 +98,10 @@ pub fn modifier_bits(modifiers: &[Modifier]) -> u16 {
         Modifier::Super => 1 << 6,
     };
     modifiers.iter().map(bit).fold(0, |all, bit| all | bit)
+}
+
+/// Whether it has the modifiers with which desktops make their own shortcuts.
+pub fn has_system_modifiers(chord: &Chord) -> bool {
+    let holds = |modifier| chord.modifiers.contains(&modifier);
+    holds(Modifier::Super) || holds(Modifier::Control) && holds(Modifier::Alt)
 }

@@ -93,7 +93,8 @@ export class Keymap {
         if (this.#borrower !== client) return {};
         this.#borrower = null;
         const manager = getKeyboardManager();
-        if (manager._currentKeymap) await this.#switchTo(manager._currentKeymap, manager.currentLayout?.groupIndex ?? 0);
+        const names = manager._currentKeymap;
+        if (names) await this.#switchTo(names, manager.currentLayout?.groupIndex ?? 0);
         return {};
     }
 

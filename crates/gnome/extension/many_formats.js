@@ -10,7 +10,7 @@ import GLib from 'gi://GLib';
 
 const SERVICE = 'org.gnome.Mutter.RemoteDesktop';
 const SESSION = `${SERVICE}.Session`;
-const CALL_DEADLINE_MS = 5000;
+const DEADLINE_MS = 5000;
 
 export class ManyFormats {
     /** Whether a source that Mutter announces now is this one. */
@@ -108,7 +108,7 @@ async function call(path, name, method, values) {
     const result = await new Promise(resolve => {
         /** @type {Gio.AsyncReadyCallback} */
         const done = (_, end) => resolve(end);
-        bus.call_with_unix_fd_list(SERVICE, path, name, method, values, null, flags, CALL_DEADLINE_MS, null, null, done);
+        bus.call_with_unix_fd_list(SERVICE, path, name, method, values, null, flags, DEADLINE_MS, null, null, done);
     });
     return bus.call_with_unix_fd_list_finish(result);
 }

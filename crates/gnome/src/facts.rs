@@ -112,6 +112,13 @@ pub struct KeyboardFacts {
     pub composing: bool,
 }
 
+impl KeyboardFacts {
+    /// The bits that keymaps conventionally give the locks.
+    pub fn lock_bits(&self) -> u16 {
+        u16::from(self.caps_lock) << 1 | u16::from(self.num_lock) << 4
+    }
+}
+
 #[derive(Default, Deserialize)]
 pub struct BoardFacts {
     clipboard: Filling,

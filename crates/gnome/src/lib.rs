@@ -48,7 +48,7 @@ use xwayland::XApps;
 /// Connects to the Shell that serves this Wayland display. [`extension::probe`] tells why that fails.
 pub fn open(wayland_display: &str) -> Result<Platform> {
     let sockets = Sockets::of(wayland_display);
-    let [facts, input, bulk] = [(); 3].map(|()| Arc::new(Bridge::new(sockets.bridge.clone())));
+    let [facts, input, bulk] = [(); 3].map(|()| Bridge::new(sockets.bridge.clone()));
     let apps = Arc::<Apps>::default();
     let x_apps = Arc::new(XApps::new(facts.clone()));
     let scenes = Arc::new(Scenes::new(facts.clone(), x_apps.clone(), apps.clone()));

@@ -31,6 +31,8 @@ pub mod tuned {
 
     /// A covered window that may draw again does so within a few frames, if it has anything to draw.
     pub const WAKING: Duration = Duration::from_millis(50);
+    /// How often the listener looks whether the extension is back.
+    pub const RECONNECTING: Duration = Duration::from_millis(100);
     /// An X app looks a key up only when it handles it, which may be this long after it has answered a ping.
     pub const X_KEY_LOOKUP: Duration = Duration::from_millis(60);
 }

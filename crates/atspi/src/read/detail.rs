@@ -128,7 +128,9 @@ fn labels(reader: &mut Reader<'_>, items: &mut [&mut Item]) -> Result<()> {
             Button | Checkbox | Combobox | Radio | Slider | SpinButton | Switch | Textbox
         );
         let is_page_link = item.role() == Link && item.context.in_page;
-        (is_control || is_page_link || is_menu_entry(item)) && item.name.is_empty() && toolkit.may_ask_name(item)
+        (is_control || is_page_link || is_menu_entry(item))
+            && item.name.is_empty()
+            && toolkit.may_ask_name(item)
     };
     let mut nameless: Vec<(_, std::option::Option<Object>)> =
         items.iter_mut().filter(lacks_label).map(|item| (item, None)).collect();

@@ -6,7 +6,7 @@ use deskhand_protocol::keys::{Chord, Key};
 use deskhand_protocol::{Button, Point, Result, WindowId};
 use serde::{Deserialize, Serialize};
 
-use super::{Grabs, Outcome, Permit, Surface};
+use super::{Grab, Grabs, Outcome, Permit, Surface};
 use crate::Budget;
 
 pub trait Input: Send + Sync {
@@ -68,6 +68,18 @@ pub struct Precondition {
     pub grabs: Grabs,
     /// For the pointer: a point, and the surface that a click there reaches.
     pub recipient: Option<(Point, Option<WindowId>)>,
+}
+
+impl Precondition {
+    /// Whether the rest of a run that has begun would reach `to` as its start did. The app may have changed its title,
+    /// or taken the focus or a grab, in answer to the first press.
+    pub fn is_same_target(&self, before: &Self, to: &Surface) -> bool {
+        let is_app_s = |grab| grab == Grab::Nobody || Some(grab) == to.program.app.pid.map(Grab::Process);
+        self.recipient == before.recipient
+            && (self.focused == before.focused || self.focused == Some(to.id))
+            && is_app_s(self.grabs.keyboard)
+            && is_app_s(self.grabs.pointer)
+    }
 }
 
 /// A short run of real input, which goes out whole. `to` is the surface that the guard found it to reach.

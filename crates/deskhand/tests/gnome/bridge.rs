@@ -81,10 +81,12 @@ fn the_stop_key_is_heard_after_the_shell_has_restarted_the_extension() {
     until("the extension is off", || !socket(&stage.desktop).exists());
     stage.agent.call("list_windows", json!({})).refused("DISABLED");
     enable("[]");
-    until("the extension is on", || socket(&stage.desktop).exists());
-    stage.assert_works();
-    stage.desktop.probe().chord(keysym::STOP);
-    stage.await_suspension();
+    // No call is made meanwhile, as none is while an agent thinks.
+    until("the stop key is heard", || {
+        stage.desktop.probe().chord(keysym::STOP);
+        stage.desktop.state_dir().join("stopped").exists()
+    });
+    stage.agent.call("list_windows", json!({})).refused("SUSPENDED");
 }
 
 #[test]

@@ -6,15 +6,16 @@ use std::fs;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use deskhand_conformance::stage::{Stage, bank, click, stage_with, typing};
+use deskhand_conformance::stage::{Stage, at, bank, click, stage_with, typing};
 use deskhand_testkit::{Desktop, Spec, Witness, json};
-use x11rb::CURRENT_TIME;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, InputFocus, StackMode, WindowClass,
+    ButtonIndex, ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, GrabMode, InputFocus,
+    ModMask, StackMode, WindowClass,
 };
 use x11rb::rust_connection::{DefaultStream, RustConnection};
+use x11rb::{CURRENT_TIME, NONE};
 
 use crate::desktop;
 
@@ -100,6 +101,19 @@ fn an_x_app_gets_nothing_that_was_meant_for_another_though_it_goes_past_the_shel
         x.unmap_window(overlay).unwrap().check().unwrap();
     };
     race(&stage, &rival, 40, flash);
+
+    let (mode, button) = (GrabMode::ASYNC, ButtonIndex::M1);
+    let taken =
+        x.grab_button(false, root, EventMask::BUTTON_PRESS, mode, mode, NONE, NONE, button, ModMask::CONTROL);
+    taken.unwrap().check().unwrap();
+    stage.app.focus();
+    let click_with = |modifiers: &[&str]| {
+        let (seen, action) = (stage.look(), json!({"action": "click", "modifiers": modifiers}));
+        stage.agent.act(&seen, at(&seen, stage.app.blank(), action))
+    };
+    click_with(&["ctrl"]).stale("covered");
+    click_with(&["shift"]).ok();
+
     let events: Vec<_> = std::iter::from_fn(|| x.poll_for_event().unwrap()).collect();
     let strays = events.iter().filter(|event| matches!(event, Event::KeyPress(_) | Event::ButtonPress(_)));
     assert_eq!(strays.count(), 0);

@@ -35,6 +35,13 @@ pub struct Connection {
     pub peer: u32,
 }
 
+/// What the reading thread passes on.
+#[derive(Debug, PartialEq)]
+pub enum Heard {
+    Signal(Signal),
+    End,
+}
+
 #[derive(Deserialize)]
 struct Greeting {
     protocol: u32,
@@ -69,7 +76,7 @@ impl Connection {
         }
     }
 
-    pub fn start(stream: UnixStream, hear: impl Fn(Signal) + Send + 'static) -> Result<Self> {
+    pub fn start(stream: UnixStream, hear: impl Fn(Heard) + Send + 'static) -> Result<Self> {
         let prepare = || -> io::Result<_> {
             stream.set_read_timeout(None)?;
             stream.set_write_timeout(Some(deadline::SHELL))?;
@@ -83,6 +90,7 @@ impl Connection {
             while read_one(&mut reader, &shared, &hear).is_ok() {}
             tracing::debug!("a connection to the bridge has ended");
             shared.lock().take();
+            hear(Heard::End);
         })?;
         let peer = peer.as_raw_pid().unsigned_abs();
         Ok(Self { stream: stream.into(), waiting, last_id: AtomicU64::new(0), peer })
@@ -168,7 +176,7 @@ fn as_frozen(error: Error) -> Error {
     if error.code == Code::TimedOut { unreachable(&State::Frozen) } else { error }
 }
 
-fn read_one(reader: &mut impl BufRead, waiting: &Waiting, hear: &impl Fn(Signal)) -> io::Result<()> {
+fn read_one(reader: &mut impl BufRead, waiting: &Waiting, hear: &impl Fn(Heard)) -> io::Result<()> {
     let (mut line, mut payload) = (Vec::new(), Vec::new());
     reader.read_until(b'\n', &mut line)?;
     let message: Value = serde_json::from_slice(&line)?;
@@ -178,9 +186,9 @@ fn read_one(reader: &mut impl BufRead, waiting: &Waiting, hear: &impl Fn(Signal)
         return Err(ErrorKind::UnexpectedEof.into());
     }
     match message["event"].as_str() {
-        Some("stop") => hear(Signal::StopKey),
-        Some("key") => hear(Signal::Key),
-        Some("pointer") => hear(Signal::Pointer),
+        Some("stop") => hear(Heard::Signal(Signal::StopKey)),
+        Some("key") => hear(Heard::Signal(Signal::Key)),
+        Some("pointer") => hear(Heard::Signal(Signal::Pointer)),
         _ => {
             let waiter = message["id"].as_u64().and_then(|id| waiting.lock().as_mut()?.remove(&id));
             if waiter.is_none_or(|waiter| waiter.send((message, payload)).is_err()) {
@@ -212,7 +220,8 @@ mod tests {
             theirs.write_all(replies.as_bytes()).unwrap();
         });
         assert_eq!(ask(deadline::SHELL).unwrap().1, b"1\n1");
-        assert_eq!(signals.try_recv(), Ok(Signal::StopKey));
+        assert_eq!(signals.try_recv(), Ok(Heard::Signal(Signal::StopKey)));
         assert_eq!(ask(deadline::SHELL).unwrap_err().code, Code::Disabled);
+        assert_eq!(signals.recv(), Ok(Heard::End));
     }
 }

@@ -1,11 +1,12 @@
 //! Requests to the bridge. The Shell restarts an extension whenever it disables an earlier one, so a connection that
-//! has ended is made again at the next request.
+//! has ended is made again at the next request, or at once if it is the one that hears the stop key.
 
 mod connection;
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::thread;
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{Signal, Sink};
@@ -15,7 +16,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::extension::State;
+use crate::timing::{deadline, tuned};
 pub use connection::Connection;
+use connection::Heard;
 
 /// Where a Wayland display and its bridge listen.
 pub struct Sockets {
@@ -38,15 +41,19 @@ impl Sockets {
 }
 
 pub struct Bridge {
+    this: Weak<Self>,
     socket: PathBuf,
     connection: Mutex<Option<Arc<Connection>>>,
     /// The request for events, which each new connection begins with, and who is told of them.
-    subscription: Arc<Mutex<Option<(Value, Sink)>>>,
+    subscription: Mutex<Option<(Value, Sink)>>,
+    /// Each attempt that fails half way ends a connection too, and one thread is enough to try again.
+    resubscribing: Mutex<()>,
 }
 
 impl Bridge {
-    pub fn new(socket: PathBuf) -> Self {
-        Self { socket, connection: Mutex::default(), subscription: Arc::default() }
+    pub fn new(socket: PathBuf) -> Arc<Self> {
+        let (connection, subscription, resubscribing) = Default::default();
+        Arc::new_cyclic(|this| Self { this: this.clone(), socket, connection, subscription, resubscribing })
     }
 
     pub fn ask<T: DeserializeOwned>(&self, request: Value, budget: &Budget) -> Result<T> {
@@ -74,7 +81,18 @@ impl Bridge {
     }
 
     pub fn signal(&self, signal: Signal) {
-        pass_on(&self.subscription, signal);
+        let sink = self.subscription.lock().as_ref().map(|(_, sink)| sink.clone());
+        if let Some(sink) = sink {
+            sink(signal);
+        }
+    }
+
+    /// The person may press the stop key while no call is running, so the next request would be too late.
+    fn resubscribe(&self) {
+        let Some(_turn) = self.resubscribing.try_lock() else { return };
+        while self.subscription.lock().is_some() && self.connection(&Budget::of(deadline::SHELL)).is_err() {
+            thread::sleep(tuned::RECONNECTING);
+        }
     }
 
     pub fn connection(&self, budget: &Budget) -> Result<Arc<Connection>> {
@@ -86,20 +104,17 @@ impl Bridge {
             Err(error) if error.code != Code::TimedOut => error,
             _ => unreachable(&state),
         })?;
-        let subscription = self.subscription.clone();
-        let connection = Connection::start(stream, move |signal| pass_on(&subscription, signal))?;
+        let this = self.this.clone();
+        let connection = Arc::new(Connection::start(stream, move |heard| match (this.upgrade(), heard) {
+            (Some(this), Heard::Signal(signal)) => this.signal(signal),
+            (Some(this), Heard::End) => this.resubscribe(),
+            (None, _) => {}
+        })?);
         let request = self.subscription.lock().as_ref().map(|(request, _)| request.clone());
         if let Some(request) = request {
             connection.exchange::<Value>(request, &[], budget)?;
         }
-        Ok(current.insert(Arc::new(connection)).clone())
-    }
-}
-
-fn pass_on(subscription: &Mutex<Option<(Value, Sink)>>, signal: Signal) {
-    let sink = subscription.lock().as_ref().map(|(_, sink)| sink.clone());
-    if let Some(sink) = sink {
-        sink(signal);
+        Ok(current.insert(connection).clone())
     }
 }
 
@@ -117,6 +132,6 @@ fn unreachable(state: &State) -> Error {
 }
 
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = std::thread::Builder::new().name(name.into()).spawn(work);
+    let thread = thread::Builder::new().name(name.into()).spawn(work);
     thread.map(drop).map_err(|error| Error::failed(format!("Cannot start a thread: {error}.")))
 }

@@ -27,6 +27,8 @@ pub struct Dispatch<'a> {
     pub grabs: Grabs,
     /// The point of [`Moment::recipient`].
     pub at: Option<Point>,
+    /// The bits of the modifiers and the locks while a button goes down.
+    pub modifiers: u16,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +70,7 @@ impl Dispatch<'_> {
         if !self.is_routed_alike(&hold, x_window, budget)? {
             return Err(Error::stale(
                 Stale::Covered,
-                "Xwayland would pass the input to another window. Look again.",
+                "Xwayland would pass the input to another X app. Look again.",
             ));
         }
         if !parts.x_apps.are_boards_known(&facts.boards, budget)? {
@@ -102,6 +104,13 @@ impl Dispatch<'_> {
             && !hold.has_focus(focus, budget)?
         {
             return Ok(false);
+        }
+        let mut buttons: Vec<_> = self.steps.iter().filter_map(Step::x_button).collect();
+        buttons.dedup();
+        for button in buttons {
+            if hold.is_button_taken(button, self.modifiers, budget)? {
+                return Ok(false);
+            }
         }
         let Some(at) = self.at else { return Ok(true) };
         let area = self.to.own_area();

@@ -8,27 +8,27 @@ use std::time::{Duration, Instant};
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{
-    ChordUse, Grab, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, Windows,
+    ChordUse, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, Windows,
 };
 use deskhand_freedesktop::click_series::LastClick;
-use deskhand_freedesktop::habits::{Habits, KnownHabits};
-use deskhand_freedesktop::symbols::{Symbol, event_symbols, modifier_bits, text_symbols};
+use deskhand_freedesktop::habits::KnownHabits;
+use deskhand_freedesktop::symbols::{Symbol, has_system_modifiers, modifier_bits};
 use deskhand_freedesktop::timing::{HOLD_AFTER_PING, HOLD_WITHOUT_PING};
-use deskhand_protocol::keys::{Chord, Key, Modifier};
+use deskhand_protocol::keys::{Chord, Key};
 use deskhand_protocol::{Error, Point, Result, Stale};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::bridge::Bridge;
-use crate::facts::{State, WindowFacts};
+use crate::facts::State;
 use crate::keyboard::{self, KEYCODE_OFFSET, Keyboard, Layout};
 use crate::scene::{self, Moment, Scenes};
 use crate::timing::{deadline, tuned};
 use crate::windows::GnomeWindows;
 use crate::xwayland::XApps;
 use dispatch::Dispatch;
-use steps::Step;
+use steps::{Resolved, Step};
 
 /// The other parts of the back end that sending input needs.
 pub struct Parts {
@@ -54,41 +54,6 @@ impl Sender {
         Self { parts, habits, last_click, borrowed_for }
     }
 
-    /// Returns the run's steps, with what comes of sending them, or else the symbols that must be borrowed first.
-    fn resolve(
-        run: &InputRun,
-        window: &WindowFacts,
-        habits: Habits,
-        layout: &Layout,
-    ) -> Result<Result<(Vec<Step>, Outcome), Vec<Symbol>>> {
-        let text = match run {
-            InputRun::Text { text, .. } => text,
-            InputRun::Events { events, .. } => {
-                let steps = steps::of_events(events, layout);
-                return Ok(steps.map(|steps| (steps, Outcome::Done)).ok_or_else(|| event_symbols(events)));
-            }
-        };
-        // The bridge keeps keys from the Shell's input method, but these apps pass them to one themselves.
-        if layout.state.composing && (window.x_window.is_some() || habits.talks_to_input_method) {
-            return Err(Error::failed(
-                "The input method would change the text in this app. Use set_value, or ask the person to choose a plain keyboard layout.",
-            ));
-        }
-        let is_cut =
-            |c: char| habits.cuts_wide_keys_on_wayland && window.x_window.is_none() && c.len_utf16() > 1;
-        let text = match text.find(is_cut) {
-            Some(0) => {
-                let text: String = text.chars().take_while(|c| is_cut(*c)).collect();
-                let count = text.chars().count();
-                return Ok(Ok((vec![Step::Commit { text }], Outcome::Typed(count))));
-            }
-            end => &text[..end.unwrap_or(text.len())],
-        };
-        let symbols = text_symbols(text, habits)?;
-        let (steps, count) = steps::of_text(text, habits, layout);
-        Ok(if count > 0 { Ok((steps, Outcome::Typed(count))) } else { Err(symbols) })
-    }
-
     /// It fails unless the run can begin afterwards.
     fn borrow(&self, run: &InputRun, layout: &Layout, symbols: &[Symbol], budget: &Budget) -> Result<()> {
         let Parts { scenes, keyboard, .. } = &self.parts;
@@ -97,10 +62,10 @@ impl Sender {
         reader.map_or(Ok(()), |reader| self.await_lookup(&reader, budget))?;
         keyboard.borrow(layout, symbols, budget)?;
         let layout = keyboard.layout(scenes.moment(None, budget)?.facts.keyboard, budget)?;
-        let window = scenes.window(to.id)?;
-        Self::resolve(run, &window, self.habits.of(to.program.process), &layout)?
-            .map_err(|_| keyboard::no_such_key())?;
-        Ok(())
+        match steps::resolve(run, &scenes.window(to.id)?, self.habits.of(to.program.process), &layout)? {
+            Resolved::Steps(..) => Ok(()),
+            Resolved::Lacking(_) => Err(keyboard::no_such_key()),
+        }
     }
 
     /// A Wayland app gets each keymap in order with its keys. An X app asks for the keymap when it handles one.
@@ -127,6 +92,7 @@ impl Sender {
     fn continue_run(
         &self,
         steps: &[Step],
+        modifiers: u16,
         to: &Surface,
         before: &Precondition,
         budget: &Budget,
@@ -143,17 +109,15 @@ impl Sender {
             return self.let_go();
         }
         interruption?;
-        // The app may have changed its title, or taken the focus or a grab, in answer to the first press.
         let at = before.recipient.map(|(point, _)| point);
         budget.poll(|| {
             let (moment, now) = self.precondition(at, budget)?;
-            let is_app_s = |grab| grab == Grab::Nobody || Some(grab) == to.program.app.pid.map(Grab::Process);
-            let is_same_target = now.recipient == before.recipient
-                && (now.focused == before.focused || now.focused == Some(to.id))
-                && is_app_s(now.grabs.keyboard)
-                && is_app_s(now.grabs.pointer);
-            let to = moment.facts.window(to.id).filter(|_| is_same_target).ok_or(Stale::Covered)?;
-            let dispatch = Dispatch { steps, to, moment: &moment, grabs: now.grabs, at };
+            let to = moment
+                .facts
+                .window(to.id)
+                .filter(|_| now.is_same_target(before, to))
+                .ok_or(Stale::Covered)?;
+            let dispatch = Dispatch { steps, to, moment: &moment, grabs: now.grabs, at, modifiers };
             match dispatch.send(&self.parts, || budget.check().map(|()| true), budget)? {
                 Outcome::Outdated => Ok(None),
                 Outcome::Done => Ok(Some(())),
@@ -198,9 +162,7 @@ impl Input for Sender {
         let layout = keyboard.layout(facts.keyboard, budget)?;
         let Some(stroke) = keyboard::chord_stroke(&layout, chord.key, is_shortcut) else {
             // The Shell binds a symbol as soon as it appears on a borrowed key, so there is nothing to ask.
-            let holds = |modifier| chord.modifiers.contains(&modifier);
-            let may_be_bound = holds(Modifier::Super) || holds(Modifier::Control) && holds(Modifier::Alt);
-            return Ok(if may_be_bound { ChordUse::System } else { ChordUse::App });
+            return Ok(if has_system_modifiers(chord) { ChordUse::System } else { ChordUse::App });
         };
         let modifiers = modifier_bits(&chord.modifiers) | stroke.bits;
         let request = json!({ "op": "is_shortcut", "code": stroke.code, "modifiers": modifiers });
@@ -210,7 +172,7 @@ impl Input for Sender {
             || is_in_x
                 && x_apps.server(budget)?.is_taken(
                     (stroke.code + KEYCODE_OFFSET) as u8,
-                    modifiers,
+                    modifiers | facts.keyboard.lock_bits(),
                     budget,
                 )?;
         Ok(if is_taken { ChordUse::System } else { ChordUse::App })
@@ -232,10 +194,12 @@ impl Input for Sender {
             return Ok(Outcome::Outdated);
         };
         let layout = self.parts.keyboard.layout(moment.facts.keyboard, budget)?;
-        let (mut steps, outcome) = match Self::resolve(&run, window, habits, &layout)? {
-            Ok(resolved) => resolved,
+        let (mut steps, outcome) = match steps::resolve(&run, window, habits, &layout)? {
+            Resolved::Steps(steps, outcome) => (steps, outcome),
             // A new keymap changes the scene.
-            Err(symbols) => return self.borrow(&run, &layout, &symbols, budget).map(|()| Outcome::Outdated),
+            Resolved::Lacking(symbols) => {
+                return self.borrow(&run, &layout, &symbols, budget).map(|()| Outcome::Outdated);
+            }
         };
         if at.is_some() && window.x_window.is_none() && moment.hovered != moment.recipient {
             steps::enter_first(&mut steps);
@@ -243,13 +207,16 @@ impl Input for Sender {
         let is_split = habits.polls_each_frame && matches!(&run, InputRun::Events { .. });
         let parts: Vec<_> = if is_split { steps::parts(&steps).collect() } else { vec![&steps[..]] };
         let Some((first, rest)) = parts.split_first() else { return Ok(outcome) };
-        let dispatch = Dispatch { steps: first, to: window, moment: &moment, grabs: now.grabs, at };
+        let modifiers = steps::modifiers(&run, moment.facts.keyboard);
+        let dispatch =
+            Dispatch { steps: first, to: window, moment: &moment, grabs: now.grabs, at, modifiers };
         let sent = dispatch.send(&self.parts, || Ok(permit.redeem(&now)?.is_some()), budget)?;
         if sent == Outcome::Outdated {
             return Ok(sent);
         }
         self.note_sent(&run, &steps);
-        if sent == Outcome::Done && rest.iter().all(|part| self.continue_run(part, to, &now, budget).is_ok())
+        if sent == Outcome::Done
+            && rest.iter().all(|part| self.continue_run(part, modifiers, to, &now, budget).is_ok())
         {
             return Ok(outcome);
         }

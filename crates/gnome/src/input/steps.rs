@@ -1,13 +1,17 @@
 //! A run of input, resolved into the bridge's steps before anything is sent.
 
-use deskhand_core::platform::Event;
+use deskhand_core::platform::{Event, InputRun, Outcome};
 use deskhand_freedesktop::habits::Habits;
-use deskhand_freedesktop::symbols::symbols_of_char;
+use deskhand_freedesktop::symbols::{Symbol, event_symbols, modifier_bits, symbols_of_char, text_symbols};
 use deskhand_freedesktop::timing::BETWEEN_PRESSES;
-use deskhand_protocol::Button;
+use deskhand_protocol::keys::Key;
+use deskhand_protocol::{Button, Error, Result};
 use serde::Serialize;
 
+use crate::facts::{KeyboardFacts, WindowFacts};
 use crate::keyboard::{self, Layout, Stroke};
+
+const WHEEL: [&str; 4] = ["up", "down", "left", "right"];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -44,9 +48,58 @@ impl Step {
         if let Self::Button { down, .. } | Self::Key { down, .. } = self { Some(*down) } else { None }
     }
 
+    /// The button that it presses for an X app, which has the wheel as four more buttons.
+    pub fn x_button(&self) -> Option<u8> {
+        match self {
+            Self::Button { code, down: true } => Some(*code),
+            Self::Wheel { direction } => {
+                (4..).zip(WHEEL).find(|(_, each)| each == direction).map(|(code, _)| code)
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_key(&self) -> bool {
         matches!(self, Self::Key { .. } | Self::Commit { .. })
     }
+}
+
+pub enum Resolved {
+    /// With what comes of sending them. They may be only the start of a text.
+    Steps(Vec<Step>, Outcome),
+    /// Keys must be borrowed for these first.
+    Lacking(Vec<Symbol>),
+}
+
+pub fn resolve(run: &InputRun, window: &WindowFacts, habits: Habits, layout: &Layout) -> Result<Resolved> {
+    let text = match run {
+        InputRun::Text { text, .. } => text,
+        InputRun::Events { events, .. } => {
+            let steps = of_events(events, layout);
+            return Ok(match steps {
+                Some(steps) => Resolved::Steps(steps, Outcome::Done),
+                None => Resolved::Lacking(event_symbols(events)),
+            });
+        }
+    };
+    // The bridge keeps keys from the Shell's input method, but these apps pass them to one themselves.
+    if layout.state.composing && (window.x_window.is_some() || habits.talks_to_input_method) {
+        return Err(Error::failed(
+            "The input method would change the text in this app. Use set_value, or ask the person to choose a plain keyboard layout.",
+        ));
+    }
+    let is_cut = |c: char| habits.cuts_wide_keys_on_wayland && window.x_window.is_none() && c.len_utf16() > 1;
+    let text = match text.find(is_cut) {
+        Some(0) => {
+            let text: String = text.chars().take_while(|c| is_cut(*c)).collect();
+            let count = text.chars().count();
+            return Ok(Resolved::Steps(vec![Step::Commit { text }], Outcome::Typed(count)));
+        }
+        end => &text[..end.unwrap_or(text.len())],
+    };
+    let symbols = text_symbols(text, habits)?;
+    let (steps, count) = of_text(text, habits, layout);
+    Ok(if count > 0 { Resolved::Steps(steps, Outcome::Typed(count)) } else { Resolved::Lacking(symbols) })
 }
 
 fn key(code: u32, down: bool) -> Step {
@@ -54,7 +107,7 @@ fn key(code: u32, down: bool) -> Step {
 }
 
 /// The steps for the characters up to the first that the layout lacks, and how many characters that is.
-pub fn of_text(text: &str, habits: Habits, layout: &Layout) -> (Vec<Step>, usize) {
+fn of_text(text: &str, habits: Habits, layout: &Layout) -> (Vec<Step>, usize) {
     let strokes_of = |c| symbols_of_char(c, habits).into_iter().map(|symbol| layout.stroke(symbol)).collect();
     let characters: Vec<Vec<Stroke>> = text.chars().map_while(strokes_of).collect();
     let mut steps = Vec::new();
@@ -67,7 +120,7 @@ pub fn of_text(text: &str, habits: Habits, layout: &Layout) -> (Vec<Step>, usize
 }
 
 /// `None` if the layout lacks one of the keys.
-pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
+fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
     let keys =
         events.iter().filter_map(|event| if let Event::Key { key, .. } = event { Some(*key) } else { None });
     let is_shortcut = keyboard::is_shortcut(keys);
@@ -76,9 +129,9 @@ pub fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
         match *event {
             Event::Move(point) => steps.push(Step::Move { x: point.x, y: point.y }),
             Event::Wheel { x, y } => {
-                let turns = [(y < 0, "up"), (y > 0, "down"), (x < 0, "left"), (x > 0, "right")];
-                steps
-                    .extend(turns.iter().filter(|turn| turn.0).map(|turn| Step::Wheel { direction: turn.1 }));
+                let turns =
+                    WHEEL.into_iter().zip([y < 0, y > 0, x < 0, x > 0]).filter(|(_, is_turned)| *is_turned);
+                steps.extend(turns.map(|(direction, _)| Step::Wheel { direction }));
             }
             Event::Button { button, down, click } => {
                 if down && click > 1 {
@@ -119,6 +172,16 @@ pub fn enter_first(steps: &mut Vec<Step>) {
     }
 }
 
+/// The bits of the modifiers that a run holds down, and of the locks.
+pub fn modifiers(run: &InputRun, keyboard: KeyboardFacts) -> u16 {
+    let events = if let InputRun::Events { events, .. } = run { &events[..] } else { &[] };
+    let modifier = |event: &Event| match event {
+        Event::Key { key: Key::Modifier(modifier), .. } => Some(*modifier),
+        _ => None,
+    };
+    modifier_bits(&events.iter().filter_map(modifier).collect::<Vec<_>>()) | keyboard.lock_bits()
+}
+
 /// The parts between which an app that polls its input must get time to read it.
 pub fn parts(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
     steps.chunk_by(|before, after| match (before.is_down(), after) {
@@ -131,7 +194,7 @@ pub fn parts(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
 #[cfg(test)]
 mod tests {
     use deskhand_protocol::Point;
-    use deskhand_protocol::keys::{Key, Modifier};
+    use deskhand_protocol::keys::Modifier;
 
     use super::*;
     use crate::keyboard::small_layout;

@@ -65,9 +65,7 @@ impl Layout {
 
     /// How to press a symbol in the current layout, with the locks as they are.
     pub fn stroke(&self, symbol: Symbol) -> Option<Stroke> {
-        let lock = |is_on, mask| if is_on { mask } else { ModifierMask::NONE };
-        let locks =
-            lock(self.state.caps_lock, ModifierMask::LOCK) | lock(self.state.num_lock, ModifierMask::MOD2);
+        let locks = ModifierMask(self.state.lock_bits().into());
         let (shift, third) =
             ((key::Shift_L, ModifierMask::SHIFT), (key::ISO_Level3_Shift, ModifierMask::MOD5));
         let levels: [&[_]; 4] = [&[], &[shift], &[third], &[shift, third]];

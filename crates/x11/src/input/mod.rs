@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_core::Budget;
 use deskhand_core::platform::{
-    ChordUse, Grab, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, SurfaceKind,
+    ChordUse, Held, Input, InputPermit, InputRun, Outcome, Precondition, Surface, SurfaceKind,
 };
 use deskhand_freedesktop::click_series::LastClick;
 use deskhand_freedesktop::habits::{Habits, KnownHabits};
@@ -199,14 +199,8 @@ impl Sender {
         let injector = Injector::new(connection, &Budget::of(deadline::SERVER))?;
         if part.iter().any(Step::is_press) {
             interruption?;
-            // The app may have changed its title, or taken the focus or a grab, in answer to the first press.
             let now = scenes.precondition(before.recipient.map(|(point, _)| point), budget)?;
-            let is_app_s = |grab| grab == Grab::Nobody || Some(grab) == to.program.app.pid.map(Grab::Process);
-            let is_same_target = now.recipient == before.recipient
-                && (now.focused == before.focused || now.focused == Some(to.id))
-                && is_app_s(now.grabs.keyboard)
-                && is_app_s(now.grabs.pointer);
-            if !is_same_target {
+            if !now.is_same_target(before, to) {
                 return Err(Error::from(Stale::Covered).into());
             }
             budget.check()?;

@@ -5,6 +5,7 @@
 
 use deskhand_core::Budget;
 use deskhand_core::platform::ChordUse;
+use deskhand_freedesktop::symbols::has_system_modifiers;
 use deskhand_protocol::keys::{Chord, Key, Modifier};
 use x11rb::protocol::xinput::{self, Device, GrabMode22, GrabOwner, GrabType};
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask, Window};
@@ -53,11 +54,6 @@ fn is_reserved(chord: &Chord) -> bool {
         Key::Tab => holds(Modifier::Alt) || holds(Modifier::Super),
         key => key == Key::Modifier(Modifier::Super),
     }
-}
-
-fn has_system_modifiers(chord: &Chord) -> bool {
-    let holds = |modifier| chord.modifiers.contains(&modifier);
-    holds(Modifier::Super) || holds(Modifier::Control) && holds(Modifier::Alt)
 }
 
 /// The chord in the active layout, or else on each key that has its symbol in another of the layouts.

@@ -1,8 +1,8 @@
 //! What a Wayland compositor cannot tell of its X apps.
 //!
 //! Xwayland routes every event again, by its own focus, stacking and grabs. An X app can change those without the
-//! compositor, and a request of the compositor's can overtake an event. So a back end [holds](Xwayland::hold) the server
-//! against the apps, checks where it would send the events, and keeps the compositor still until it has.
+//! compositor, and a request of the compositor's can overtake an event. So a back end [holds](Xwayland::hold) the
+//! server against the apps, checks where it would send the events, and keeps the compositor still until it has.
 
 mod busy;
 
@@ -12,10 +12,10 @@ use deskhand_core::Budget;
 use deskhand_core::platform::{Board, Grabs};
 use deskhand_protocol::{Error, Point, Result};
 use parking_lot::{Mutex, MutexGuard};
-use x11rb::NONE;
 use x11rb::protocol::Event;
-use x11rb::protocol::xinput::{self, Device, XIEventMask};
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, EventMask, Window};
+use x11rb::protocol::xinput::{self, Device, GrabMode22, GrabOwner, GrabType, XIEventMask};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt as _, EventMask, GrabMode, ModMask, Window};
+use x11rb::{CURRENT_TIME, NONE};
 
 use crate::connection::{self, Address, Connection, Watched, lock_within, pid_in, pixel};
 use crate::fault;
@@ -183,6 +183,39 @@ impl Hold<'_> {
             Ok(holder == window)
         };
         Ok(descend()?)
+    }
+
+    /// Whether an X app has taken a button for itself, wherever the pointer is. Trying to take it too then fails.
+    pub fn is_button_taken(&self, button: u8, modifiers: u16, budget: &Budget) -> Result<bool> {
+        let (connection, x) = (&self.xwayland.connection, &self.xwayland.connection.x);
+        let attempt = || -> fault::Result<_> {
+            let (root, mode, mask) = (connection.root, GrabMode::ASYNC, ModMask::from(modifiers));
+            let core =
+                x.grab_button(false, root, EventMask::NO_EVENT, mode, mode, NONE, NONE, button.into(), mask)?;
+            x.ungrab_button(button.into(), root, mask)?;
+            let (device, kind, bits) = (Device::ALL_MASTER, GrabType::BUTTON, [u32::from(modifiers)]);
+            let (detail, own_mode, owner) = (button.into(), GrabMode22::ASYNC, GrabOwner::NO_OWNER);
+            let extended = xinput::xi_passive_grab_device(
+                x,
+                CURRENT_TIME,
+                root,
+                NONE,
+                detail,
+                device,
+                kind,
+                own_mode,
+                mode,
+                owner,
+                &[0],
+                &bits,
+            )?;
+            xinput::xi_passive_ungrab_device(x, root, detail, device, kind, &bits)?;
+            Ok(!connection.accepted(core, budget)?
+                || connection
+                    .try_reply(extended, budget)?
+                    .is_some_and(|refused| !refused.modifiers.is_empty()))
+        };
+        Ok(attempt()?)
     }
 
     /// Returns once the server has routed this many presses and releases, and the moves that came with them.
