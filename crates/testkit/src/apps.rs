@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::{Desktop, Process, eventually};
+use crate::{Desktop, Process, eventually, is_gnome};
 
 const OFFICE_SETTINGS: &str = r#"<?xml version="1.0"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -40,6 +40,8 @@ impl Desktop {
         if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
+        // On Wayland, a window that `--app` opens calls itself another app, which is named after its address.
+        let url = url.strip_prefix("--app=").filter(|_| is_gnome()).unwrap_or(url);
         self.launch_command(command.arg(url))
     }
 

@@ -101,9 +101,9 @@ def set_parent(window: Any, parent: Any) -> None:
 
 
 def direction_of(scroll: Any) -> str | None:
-    """On Wayland, GTK 3 reports each notch twice. Only the smooth report has left and right the right way round."""
+    """On GNOME each notch is reported twice. Wayland has left and right correct only in the smooth report."""
     if not IS_WAYLAND:
-        return str(scroll.direction.value_nick)
+        return None if scroll.direction == Gdk.ScrollDirection.SMOOTH else str(scroll.direction.value_nick)
     if scroll.delta_x:
         return "right" if scroll.delta_x > 0 else "left"
     if scroll.delta_y:
