@@ -25,6 +25,9 @@ struct Options {
     /// Decides every action and disturbance, though not how the threads interleave.
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// The length of the full race. Each round has 500 actions.
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(4..))]
+    rounds: u16,
     /// Run only this part.
     #[arg(long)]
     only: Option<Part>,

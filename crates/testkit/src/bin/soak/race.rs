@@ -110,7 +110,7 @@ fn on_one_desktop(options: &Options, mut random: Rng, tally: &Tally) -> Vec<Figu
     let (mut chaos, mut usage) = (Chaos::new(&desktop, random.fork()), Vec::new());
     let mut person = Person::new(&desktop);
     person.work(&mut random);
-    for _ in 0..options.size(1, 20) {
+    for _ in 0..options.size(1, options.rounds.into()) {
         round(&clients, &mut chaos, &mut person, &mut random, tally);
         let (strays, held) = (presses([chaos.drain(), person.drain()].concat()), desktop.probe().held());
         tally.fault(WRONG_APP, strays.len(), || json!(strays).to_string());
