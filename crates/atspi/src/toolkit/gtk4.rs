@@ -26,7 +26,7 @@ const PROFILE: Profile = Profile {
     ..Profile::STANDARD
 };
 
-/// How much a popover's margins may add to the size of its surface.
+/// How much a popover's margins may add to the size of its surface, at scale 1.
 const POPOVER_MARGINS: f64 = 32.0;
 
 /// Far wider than any sheet or timeline, in points.
@@ -48,7 +48,7 @@ impl Toolkit for Gtk4 {
         }
     }
 
-    /// A widget that has no label is called by its class.
+    /// A widget that has no label is called by its class, and one that has may say it twice.
     fn clean_name(&self, item: &Item, name: String) -> String {
         let has_prefix =
             |prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
@@ -57,7 +57,7 @@ impl Toolkit for Gtk4 {
             (Role::Text, _) => name,
             (Role::Tab, "Tab") | (Role::TabList, "Tab list") => String::new(),
             _ if is_class => String::new(),
-            _ => Atk.clean_name(item, name),
+            _ => Atk.clean_name(item, said_once(&name).into()),
         }
     }
 
@@ -91,7 +91,11 @@ impl Toolkit for Gtk4 {
             found.iter_mut().filter(may_be_page).map(|sibling| (sibling, false)).collect();
         session.fill(
             &mut pages,
-            |(page, _)| Some(ask_about_center(&page.item.object, page.item.bounds?)),
+            |(page, _)| {
+                // A popover's widgets know only the places that they claim.
+                let (place, offset) = (page.item.bounds?, page.item.offset);
+                Some(ask_about_center(&page.item.object, place.shifted(Point::new(-offset.x, -offset.y))))
+            },
             |(_, is_hidden), is_mapped| {
                 *is_hidden = !is_mapped;
                 is_suspect |= !is_mapped;
@@ -114,7 +118,9 @@ impl Toolkit for Gtk4 {
 
     /// A popover claims to lie at its parent's corner. Its own surface tells where it really is.
     fn popup_offset(&self, session: &mut Session<'_>, window: &Window, item: &Item) -> Result<Option<Point>> {
-        let Some(offset) = item.bounds.and_then(|claimed| offset_to_popup(claimed, &window.popups)) else {
+        let Some(offset) =
+            item.bounds.and_then(|claimed| offset_to_popup(claimed, &window.popups, window.map.scale))
+        else {
             return Ok(None);
         };
         // Of all widgets, only windows and popovers have this action.
@@ -151,6 +157,12 @@ impl Toolkit for Gtk4 {
     }
 }
 
+/// The second half of a name whose first half is the same but for the mark of an access key.
+fn said_once(name: &str) -> &str {
+    let mut halves = name.match_indices(' ').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    halves.find(|(first, second)| first.replace('_', "") == *second).map_or(name, |(_, second)| second)
+}
+
 /// A mask draws one character over and over. An app may choose any, so only the usual ones are certain.
 fn secrecy_of_drawn(line: &str) -> Secrecy {
     let Some(first) = line.chars().next() else { return Secrecy::Unknown };
@@ -165,12 +177,12 @@ fn secrecy_of_drawn(line: &str) -> Secrecy {
 }
 
 /// How far the popup of about this size is from the claim.
-fn offset_to_popup(WindowRect(claimed): WindowRect, popups: &[WindowRect]) -> Option<Point> {
+fn offset_to_popup(WindowRect(claimed): WindowRect, popups: &[WindowRect], scale: f64) -> Option<Point> {
     let excess =
         |popup: &WindowRect| (popup.0.width - claimed.width).abs() + (popup.0.height - claimed.height).abs();
     let nearest = popups.iter().min_by(|a, b| excess(a).total_cmp(&excess(b)))?;
     let offset = Point::new(nearest.0.center().x - claimed.center().x, nearest.0.bottom() - claimed.bottom());
-    (excess(nearest) <= POPOVER_MARGINS).then_some(offset)
+    (excess(nearest) <= POPOVER_MARGINS * scale).then_some(offset)
 }
 
 #[cfg(test)]
@@ -185,6 +197,7 @@ mod tests {
         let clean = |role, name: &str| Gtk4.clean_name(&Item::sample(role, &[]), name.into());
         assert_eq!(clean(AtspiRole::Button, "GtkButton"), "");
         assert_eq!(clean(AtspiRole::Button, "Gtk Inspector"), "Gtk Inspector");
+        assert_eq!(clean(AtspiRole::Button, "Replace _All Replace All"), "Replace All");
         assert_eq!(clean(AtspiRole::Label, "GtkButton"), "GtkButton");
     }
 
@@ -198,7 +211,8 @@ mod tests {
     #[test]
     fn a_popover_is_moved_to_the_popup_of_its_size() {
         let popups = [WindowRect(Rect::new(0, 0, 500, 40)), WindowRect(Rect::new(200, 100, 110, 210))];
-        let offset = |width, height| offset_to_popup(WindowRect(Rect::new(0, 0, width, height)), &popups);
+        let offset =
+            |width, height| offset_to_popup(WindowRect(Rect::new(0, 0, width, height)), &popups, 1.0);
         assert_eq!([offset(100, 200), offset(100, 100)], [Some(Point::new(205, 110)), None]);
     }
 }
