@@ -278,6 +278,9 @@ class Commands:
         window.set_default_size(*spec["bounds"][2:])
         window.move(*spec["bounds"][:2])
         window.realize()
+        if IS_WAYLAND:
+            # GTK would hold a move back until the next frame, which no barrier waits for.
+            window.get_window().set_event_compression(False)
         number: int = next(wayland_numbers) if IS_WAYLAND else window.get_window().get_xid()
         windows[number] = window
         self.recolour(number, spec["colour"])
