@@ -31,7 +31,13 @@ export class Devices {
     #keyboard = this.#seat.create_virtual_device(Clutter.InputDeviceType.KEYBOARD_DEVICE);
     #lastStamp = 0;
 
+    constructor() {
+        // After a touch on the screen the cursor is hidden, and Mutter would then give no app our clicks.
+        this.#seat.inhibit_unfocus();
+    }
+
     destroy() {
+        this.#seat.uninhibit_unfocus();
         this.#pointer.run_dispose();
         this.#keyboard.run_dispose();
     }

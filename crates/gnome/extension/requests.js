@@ -43,7 +43,7 @@ export class Requests {
             case 'state':
                 return {
                     locked: isLocked(),
-                    pointer: pointer(),
+                    pointer: global.get_pointer().slice(0, 2),
                     boards: this.#boards.describe(),
                     x_display: GLib.getenv('DISPLAY'),
                     x_authority: GLib.getenv('XAUTHORITY'),
@@ -55,7 +55,6 @@ export class Requests {
                     facts: serial === request.known ? null : facts,
                     heard: this.#listener.heard,
                     recipient: request.at ? windowAt(request.at) : null,
-                    hovered: request.at ? windowAt(pointer()) : null,
                 };
             }
             case 'activity':
@@ -113,10 +112,4 @@ export class Requests {
     destroy() {
         for (const part of [this.#input, this.#listener, this.#pictures, this.#keymap, this.#changes]) part.destroy();
     }
-}
-
-/** @returns {[number, number]} */
-function pointer() {
-    const [x, y] = global.get_pointer();
-    return [x, y];
 }

@@ -37,8 +37,6 @@ pub struct Moment {
     pub heard: u64,
     /// The window at the point that was asked about.
     pub recipient: Option<WindowId>,
-    /// The window under the pointer, if a point was asked about.
-    pub hovered: Option<WindowId>,
 }
 
 impl Scenes {
@@ -54,17 +52,16 @@ impl Scenes {
             facts: Option<Facts>,
             heard: u64,
             recipient: Option<WindowId>,
-            hovered: Option<WindowId>,
         }
         let (known_serial, known) = self.known.lock().clone();
         let request = json!({ "op": "scene", "known": known_serial, "at": at.map(|at| [at.x, at.y]) });
-        let Reply { serial, facts, heard, recipient, hovered } = self.bridge.ask(request, budget)?;
+        let Reply { serial, facts, heard, recipient } = self.bridge.ask(request, budget)?;
         let facts = facts.map_or(known, Arc::new);
         let mut latest = self.known.lock();
         if serial > latest.0 {
             *latest = (serial, facts.clone());
         }
-        Ok(Moment { serial, facts, heard, recipient, hovered })
+        Ok(Moment { serial, facts, heard, recipient })
     }
 
     /// A window's facts in the last scene.

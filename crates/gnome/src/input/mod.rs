@@ -194,16 +194,13 @@ impl Input for Sender {
             return Ok(Outcome::Outdated);
         };
         let layout = self.parts.keyboard.layout(moment.facts.keyboard, budget)?;
-        let (mut steps, outcome) = match steps::resolve(&run, window, habits, &layout)? {
+        let (steps, outcome) = match steps::resolve(&run, window, habits, &layout)? {
             Resolved::Steps(steps, outcome) => (steps, outcome),
             // A new keymap changes the scene.
             Resolved::Lacking(symbols) => {
                 return self.borrow(&run, &layout, &symbols, budget).map(|()| Outcome::Outdated);
             }
         };
-        if at.is_some() && window.x_window.is_none() && moment.hovered != moment.recipient {
-            steps::enter_first(&mut steps);
-        }
         let is_split = habits.polls_each_frame && matches!(&run, InputRun::Events { .. });
         let parts: Vec<_> = if is_split { steps::parts(&steps).collect() } else { vec![&steps[..]] };
         let Some((first, rest)) = parts.split_first() else { return Ok(outcome) };

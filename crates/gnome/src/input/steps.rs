@@ -162,16 +162,6 @@ fn of_events(events: &[Event], layout: &Layout) -> Option<Vec<Step>> {
     Some(steps)
 }
 
-/// The move that takes the pointer into a Wayland window tells its app only that it has entered. Many apps look where
-/// the pointer is only when it moves, so it enters a fraction of a point away.
-pub fn enter_first(steps: &mut Vec<Step>) {
-    const NEARBY: f64 = 1.0 / 64.0;
-    if let Some(&Step::Move { x, y }) = steps.first() {
-        let within_point = if x.rem_euclid(1.0) < 0.5 { x + NEARBY } else { x - NEARBY };
-        steps.insert(0, Step::Move { x: within_point, y });
-    }
-}
-
 /// The bits of the modifiers that a run holds down, and of the locks.
 pub fn modifiers(run: &InputRun, keyboard: KeyboardFacts) -> u16 {
     let events = if let InputRun::Events { events, .. } = run { &events[..] } else { &[] };
