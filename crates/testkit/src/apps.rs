@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::{Desktop, Process, eventually};
+use crate::{Desktop, Process, eventually, is_gnome};
 
 const OFFICE_SETTINGS: &str = r#"<?xml version="1.0"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -40,6 +40,8 @@ impl Desktop {
         if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
+        // On Wayland, a window that `--app` opens calls itself another app, which is named after its address.
+        let url = url.strip_prefix("--app=").filter(|_| is_gnome()).unwrap_or(url);
         self.launch_command(command.arg(url))
     }
 
@@ -87,10 +89,10 @@ impl Desktop {
     /// Starts a command that was made with [`Self::command`].
     #[track_caller]
     pub fn launch_command(&self, command: &mut Command) -> Process {
-        let before = self.probe.managed();
+        let before = self.probe().managed();
         let process = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
         eventually(&format!("a window of {:?}", command.get_program()), || {
-            self.probe.active().filter(|window| !before.contains(window))
+            self.probe().active().filter(|window| !before.contains(window))
         });
         process
     }

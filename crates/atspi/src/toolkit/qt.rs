@@ -22,6 +22,7 @@ const PROFILE: Profile = Profile {
     },
     scaling: Scaling::Fractional,
     tells_window_inset: false,
+    counts_own_frame: false,
     counts_utf16: true,
     choice: Choice::Name,
     fleeting: Fleeting::TreeCells,

@@ -8,8 +8,8 @@ mod atoms;
 mod socket;
 mod watched;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use deskhand_core::Budget;
@@ -35,13 +35,15 @@ use socket::Socket;
 pub use watched::{Watched, lock_within};
 
 use crate::fault::{Fault, Result};
+use crate::timing::deadline;
 
 pub type Wire = RustConnection<Socket>;
 
 /// A request whose reply has not been collected.
 pub type Asked<'a, Reply> = Cookie<'a, Wire, Reply>;
 
-pub const WAYLAND: &str = "This is a Wayland session, where Deskhand cannot see what covers a window.";
+pub const WAYLAND: &str =
+    "DISPLAY leads to a Wayland session, but WAYLAND_DISPLAY is not set. An MCP host must pass it on.";
 
 const REQUIRED_EXTENSIONS: [&str; 8] =
     ["Composite", "DAMAGE", "RANDR", "X-Resource", "XFIXES", "XInputExtension", "XKEYBOARD", "XTEST"];
@@ -76,8 +78,22 @@ pub struct ServerGrab<'a> {
     _turn: MutexGuard<'a, ()>,
 }
 
+/// An X display, and the cookie that it asks for if the environment may not lead to that.
+#[derive(Clone, Copy)]
+pub struct Address<'a> {
+    pub display: &'a str,
+    pub cookie: Option<&'a [u8]>,
+}
+
+impl<'a> From<&'a str> for Address<'a> {
+    fn from(display: &'a str) -> Self {
+        Self { display, cookie: None }
+    }
+}
+
 /// Opens a bare connection, and returns it with its screen. It waits for a frozen server.
-pub fn dial(display: &str) -> Result<(Wire, usize)> {
+pub fn dial<'a>(to: impl Into<Address<'a>>) -> Result<(Wire, usize)> {
+    let Address { display, cookie } = to.into();
     let attempt = || {
         let parsed = parse_display::parse_display(Some(display))?;
         let mut failure = ConnectError::from(DisplayParsingError::Unknown);
@@ -85,7 +101,9 @@ pub fn dial(display: &str) -> Result<(Wire, usize)> {
             match DefaultStream::connect(&address) {
                 Ok((stream, (family, host))) => {
                     // Without a readable authority file, the server may still let us in.
-                    let authority = xauth::get_auth(family, &host, parsed.display).ok().flatten();
+                    let given = cookie.map(|cookie| (b"MIT-MAGIC-COOKIE-1".to_vec(), cookie.to_vec()));
+                    let authority =
+                        given.or_else(|| xauth::get_auth(family, &host, parsed.display).ok().flatten());
                     let (scheme, cookie) = authority.unwrap_or_default();
                     let (socket, screen) = (Socket::new(stream), parsed.screen.into());
                     let wire = Wire::connect_to_stream_with_auth_info(socket, screen, scheme, cookie)?;
@@ -113,9 +131,21 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
     }
 }
 
+/// Setting up waits for the server without limit, so it runs on a thread that can be left behind.
+pub fn set_up<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    spawn("x11-connect", move || {
+        if sender.send(work()).is_err() {
+            tracing::debug!("the X server answered too late");
+        }
+    })?;
+    let frozen = |_| Error::new(Code::TimedOut, "The X server does not answer. It may be frozen.");
+    receiver.recv_timeout(deadline::CONNECT).map_err(frozen)?
+}
+
 impl Connection {
     /// It waits for a frozen server. Nothing else works before [`Connection::read_events`].
-    pub fn open(display: &str) -> Result<Arc<Self>> {
+    pub fn open<'a>(display: impl Into<Address<'a>>) -> Result<Arc<Self>> {
         let (x, screen) = dial(display)?;
         // `x11rb` would otherwise ask for these on first use, and wait for the answer.
         for name in REQUIRED_EXTENSIONS.into_iter().chain(OPTIONAL_EXTENSIONS) {
@@ -124,9 +154,6 @@ impl Connection {
         let tray_selection = x.intern_atom(false, format!("_NET_SYSTEM_TRAY_S{screen}").as_bytes())?;
         let (atoms, tray_selection) = (Atoms::new(&x)?.reply()?, tray_selection.reply()?.atom);
         x.maximum_request_bytes();
-        if x.extension_information("XWAYLAND")?.is_some() {
-            return Err(Fault::no_desktop(WAYLAND));
-        }
         for name in REQUIRED_EXTENSIONS {
             if x.extension_information(name)?.is_none() {
                 return Err(Fault::no_desktop(&format!("The X server lacks the {name} extension.")));
@@ -137,6 +164,10 @@ impl Connection {
         let own = create_hidden_window(&x, root)?;
         let (synced, is_lost, server_grab) = Default::default();
         Ok(Arc::new(Self { x, root, own, atoms, tray_selection, synced, is_lost, server_grab }))
+    }
+
+    pub fn is_xwayland(&self) -> Result<bool> {
+        Ok(self.x.extension_information("XWAYLAND")?.is_some())
     }
 
     /// Gives each event to `hear`, until the connection is lost.

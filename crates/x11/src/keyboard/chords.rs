@@ -5,6 +5,7 @@
 
 use deskhand_core::Budget;
 use deskhand_core::platform::ChordUse;
+use deskhand_freedesktop::symbols::has_system_modifiers;
 use deskhand_protocol::keys::{Chord, Key, Modifier};
 use x11rb::protocol::xinput::{self, Device, GrabMode22, GrabOwner, GrabType};
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask, Window};
@@ -55,11 +56,6 @@ fn is_reserved(chord: &Chord) -> bool {
     }
 }
 
-fn has_system_modifiers(chord: &Chord) -> bool {
-    let holds = |modifier| chord.modifiers.contains(&modifier);
-    holds(Modifier::Super) || holds(Modifier::Control) && holds(Modifier::Alt)
-}
-
 /// The chord in the active layout, or else on each key that has its symbol in another of the layouts.
 fn combinations(keymap: &Keymap, chord: &Chord) -> Vec<Combination> {
     let modifiers = modifier_mask(&chord.modifiers);
@@ -74,7 +70,7 @@ fn combinations(keymap: &Keymap, chord: &Chord) -> Vec<Combination> {
 /// Most programs take their chords on the root. Mutter takes those that act on a window, such as Alt+F4,
 /// on its frame, or through XInput on the window itself if it has no frame. A core grab on the window
 /// itself is the app's own, as Motif's accelerators are.
-fn is_taken(
+pub fn is_taken(
     connection: &Connection,
     combinations: &[Combination],
     focused: Option<Window>,
