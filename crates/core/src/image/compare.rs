@@ -117,7 +117,7 @@ impl Patch {
     }
 
     fn distance(&self, other: &Self, at: usize) -> u8 {
-        self.pixels[at].iter().zip(other.pixels[at]).map(|(a, b)| a.abs_diff(b)).max().unwrap_or(0)
+        distance(self.pixels[at], other.pixels[at])
     }
 
     fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> + 'a {
@@ -135,15 +135,16 @@ impl Patch {
         far.count() * 2 > self.pixels.len()
     }
 
-    /// The step in brightness from a pixel's left neighbour.
+    /// The step in brightness from a pixel's left neighbour. A step in hue counts by half, since grey words on a
+    /// blue ground may be just as bright as that ground.
     pub(super) fn step(&self, at: usize) -> u8 {
         let brightness =
             |[b, g, r]: [u8; 3]| ((u16::from(b) + 5 * u16::from(g) + 2 * u16::from(r)) / 8) as u8;
         if at.is_multiple_of(self.width) {
-            0
-        } else {
-            brightness(self.pixels[at]).abs_diff(brightness(self.pixels[at - 1]))
+            return 0;
         }
+        let (own, left) = (self.pixels[at], self.pixels[at - 1]);
+        brightness(own).abs_diff(brightness(left)).max(distance(own, left) / 2)
     }
 
     pub fn looks_like(&self, before: &Self, tone: Tone, motion: &Motion) -> bool {
@@ -192,6 +193,11 @@ impl Patch {
     fn breadth(&self, pixels: impl Iterator<Item = usize>) -> f64 {
         pixels.map(|at| at % self.width).collect::<HashSet<_>>().len() as f64 / self.scale
     }
+}
+
+/// The most that any channel differs.
+fn distance([a, b, c]: [u8; 3], [x, y, z]: [u8; 3]) -> u8 {
+    a.abs_diff(x).max(b.abs_diff(y)).max(c.abs_diff(z))
 }
 
 /// Which tiles of a patch keep changing by themselves.
@@ -277,6 +283,15 @@ mod tests {
         assert!(!passes(field(32, 60, &[15, 25]), field(32, 200, &[10, 20])));
         assert!(!passes(field(32, 200, &[3, 60]), field(32, 200, &[])));
         assert!(!passes(field(16, 60, &[10, 20]), field(16, 200, &[10, 20])));
+    }
+
+    #[test]
+    fn words_that_are_as_bright_as_their_ground_are_still_text() {
+        let label = |stem: usize| {
+            let pixel = |at: usize| if at % 64 == stem && at / 64 < 9 { [40; 3] } else { [250, 10, 10] };
+            Patch { area: Rect::default(), width: 64, scale: 1.0, pixels: (0..64 * 16).map(pixel).collect() }
+        };
+        assert_eq!(crate::image::Changes::between(&label(20), &label(24)).text.len(), 1);
     }
 
     #[test]
