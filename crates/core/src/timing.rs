@@ -24,6 +24,8 @@ pub(crate) mod deadline {
     pub const FOCUSED_ELEMENT: Duration = Duration::from_millis(250);
     /// For a field to show the text that was just typed into it.
     pub const FIELD_ECHO: Duration = Duration::from_millis(250);
+    /// The same for a field that is expected to show it. A busy page is late with that, and with news of a dialog.
+    pub const SLOW_FIELD_ECHO: Duration = Duration::from_millis(1500);
     /// An element scrolling into view, or showing a new value.
     pub const ELEMENT_EFFECT: Duration = Duration::from_secs(3);
     /// An element that is named by role and name appearing, before the action has sent anything.

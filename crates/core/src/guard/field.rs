@@ -5,6 +5,7 @@
 //! field must show the earlier one and must still have the focus.
 
 use std::slice;
+use std::time::Duration;
 
 use deskhand_protocol::{Error, Result, Role, Stale, State, WindowId};
 
@@ -34,12 +35,17 @@ impl<'a> Field<'a> {
     pub fn after(mut self, run: &str) -> Result<Option<Self>> {
         if run.ends_with('\t') {
             // A Tab either leads out of the field or becomes part of its text.
-            self.await_node(|now| length(now) >= length(&self.node) + run.chars().count())?;
+            self.await_node(deadline::FIELD_ECHO, |now| {
+                length(now) >= length(&self.node) + run.chars().count()
+            })?;
             return Self::focused(self.guard);
         }
         let shows_run =
             |now: &Node| (&now.value, now.value_length) != (&self.node.value, self.node.value_length);
-        if let Some(now) = self.await_node(shows_run)? {
+        // A password field shows nothing, however long it is given.
+        let patience =
+            if self.node.value.is_some() { deadline::SLOW_FIELD_ECHO } else { deadline::FIELD_ECHO };
+        if let Some(now) = self.await_node(patience, shows_run)? {
             self.echoes &= shows_run(&now);
             return Ok(Some(Self { node: now, ..self }));
         }
@@ -57,9 +63,9 @@ impl<'a> Field<'a> {
     }
 
     /// Waits a moment until the field is as wanted, or has lost the focus, for which `None` stands.
-    fn await_node(&self, is_wanted: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
+    fn await_node(&self, time: Duration, is_wanted: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
         let (view, mut node) = (self.guard.view()?, None);
-        self.guard.gate.budget().poll_for(deadline::FIELD_ECHO, || {
+        self.guard.gate.budget().poll_for(time, || {
             let nodes = self.guard.baseline.nodes(&view, self.surface, slice::from_ref(&self.node.handle))?;
             node = nodes.into_iter().flatten().find(|node| node.states.has(State::Focused));
             Ok((!self.echoes || node.as_ref().is_none_or(&is_wanted)).then_some(()))
