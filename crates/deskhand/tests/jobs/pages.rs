@@ -124,10 +124,19 @@ fn values_reach_the_page_with_their_events_in_firefox() {
 fn a_check_box_whose_label_arrived_late_is_found_by_that_label() {
     let (listener, (go_on, may_go_on)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
     let url = format!("http://{}/", listener.local_addr().unwrap());
+    // A browser opens spare connections, and may leave any of them silent.
+    let (asked, first_to_ask) = mpsc::channel();
     std::thread::spawn(move || {
-        let has_request =
-            |stream: &_| BufReader::new(stream).lines().map_while(Result::ok).any(|line| line.is_empty());
-        let mut stream = listener.incoming().flatten().find(has_request).unwrap();
+        for (stream, asked) in listener.incoming().flatten().zip(std::iter::repeat(asked)) {
+            std::thread::spawn(move || {
+                let has_request =
+                    BufReader::new(&stream).lines().map_while(Result::ok).any(|line| line.is_empty());
+                has_request && asked.send(stream).is_ok()
+            });
+        }
+    });
+    std::thread::spawn(move || {
+        let mut stream = first_to_ask.recv().unwrap();
         let start = "<!doctype html><meta charset=utf-8><title>Late</title><h1>Terms</h1>\
                      <label><input type=checkbox onchange='document.title = checked'>";
         write!(stream, "HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n{start}").unwrap();
@@ -136,7 +145,12 @@ fn a_check_box_whose_label_arrived_late_is_found_by_that_label() {
     });
     let desktop = desktop();
     let browser = desktop.chromium(&url);
-    let mut agent = Agent::start(&desktop, &["chromium"], "checkbox");
+    let mut agent = Agent::start(&desktop, &["chromium"], "Late");
+    // Chromium mostly describes the half page, but it may also hold all of it back until more has arrived.
+    deskhand_testkit::poll_for(std::time::Duration::from_secs(5), || {
+        agent.mcp.call("observe", json!({"app": "chromium"})).mentions("checkbox").then_some(())
+    });
+    agent.observe(json!({}));
     go_on.send(()).unwrap();
     agent.wait_for("I agree");
     agent.batch(json!([{"action": "set_value", "element": the("checkbox", "I agree"), "value": true}]));
