@@ -109,7 +109,8 @@ fn on_one_desktop(options: &Options, mut random: Rng, tally: &Tally) -> Vec<Figu
     });
     let (mut chaos, mut usage) = (Chaos::new(&desktop, random.fork()), Vec::new());
     let mut person = Person::new(&desktop);
-    person.work(&mut random);
+    let apps: Vec<_> = clients.iter().map(|client| &client.app).collect();
+    person.work(&apps, &mut random);
     for _ in 0..options.size(1, options.rounds.into()) {
         round(&clients, &mut chaos, &mut person, &mut random, tally);
         let (strays, held) = (presses([chaos.drain(), person.drain()].concat()), desktop.probe().held());
@@ -117,7 +118,7 @@ fn on_one_desktop(options: &Options, mut random: Rng, tally: &Tally) -> Vec<Figu
         tally.fault(STUCK, held.len(), || held.join(", "));
         usage.push(Usage::of(&desktop));
     }
-    person.work(&mut random);
+    person.work(&apps, &mut random);
     tally.add(DISTURBANCES, chaos.disturbances);
     tally.add(PERSON_KEYS, person.keys);
     tally.add(PERSON_COPIES, person.copies);
@@ -139,7 +140,7 @@ fn round(clients: &[Client], chaos: &mut Chaos, person: &mut Person, random: &mu
         while !threads.iter().all(|thread| thread.is_finished()) {
             chaos.disturb(&apps);
             if random.u8(..PERSON_RARITY) == 0 {
-                person.work(random);
+                person.work(&apps, random);
             }
         }
     });
