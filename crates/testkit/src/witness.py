@@ -282,7 +282,7 @@ class Commands:
             # GTK would hold a move back until the next frame, which no barrier waits for.
             window.get_window().set_event_compression(False)
         else:
-            # GTK draws no frame until Mutter has confirmed the last, and Mutter may never confirm an overlay's.
+            # GTK draws no frame until Mutter confirms the last, which it may never do for an overlay.
             window.get_window().set_frame_sync_enabled(False)
         number: int = next(wayland_numbers) if IS_WAYLAND else window.get_window().get_xid()
         windows[number] = window

@@ -64,13 +64,17 @@ impl<'a> Field<'a> {
 
     /// Waits a moment until the field is as wanted, or has lost the focus, for which `None` stands.
     fn await_node(&self, time: Duration, is_wanted: impl Fn(&Node) -> bool) -> Result<Option<Node>> {
-        let (view, mut node) = (self.guard.view()?, None);
-        self.guard.gate.budget().poll_for(time, || {
+        let view = self.guard.view()?;
+        let read = || {
             let nodes = self.guard.baseline.nodes(&view, self.surface, slice::from_ref(&self.node.handle))?;
-            node = nodes.into_iter().flatten().find(|node| node.states.has(State::Focused));
-            Ok((!self.echoes || node.as_ref().is_none_or(&is_wanted)).then_some(()))
-        })?;
-        Ok(node)
+            Ok::<_, Error>(nodes.into_iter().flatten().find(|node| node.states.has(State::Focused)))
+        };
+        if self.echoes {
+            let is_settled = || Ok(read()?.as_ref().is_none_or(&is_wanted).then_some(()));
+            self.guard.gate.budget().poll_for(time, is_settled)?;
+        }
+        // A field's states are read before its text, so the read that found the new text may have an old focus.
+        read()
     }
 
     /// Enter may lead on to the next field, and a page may replace a field with its like. A suggestion may be

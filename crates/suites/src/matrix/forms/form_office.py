@@ -104,7 +104,9 @@ def open_window(_: Any) -> None:
 
     name.addTextListener(listener("XTextListener", textChanged=lambda _: report("name", name.Text)))
     name.addKeyListener(listener("XKeyListener", keyPressed=on_key))
-    size.addItemListener(listener("XItemListener", itemStateChanged=lambda _: report("size", size.SelectedItem)))
+    size.addItemListener(
+        listener("XItemListener", itemStateChanged=lambda _: report("size", size.SelectedItem))
+    )
     rows.addItemListener(listener("XItemListener", itemStateChanged=on_row))
     volume.addTextListener(listener("XTextListener", textChanged=lambda _: report("volume", volume.Text)))
     urgent.addItemListener(
