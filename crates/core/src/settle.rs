@@ -25,7 +25,6 @@ pub(crate) struct Settler<'a> {
     before: Option<Surface>,
     /// If so, a pause in the drawing is not waited for.
     is_animated: bool,
-    may_glide: bool,
 }
 
 /// How an app was when the wait ended.
@@ -45,7 +44,7 @@ enum Drawing {
 impl<'a> Settler<'a> {
     /// For a window of whose earlier drawing nothing is known.
     pub fn new(call: &'a Call<'a>, window: WindowId) -> Self {
-        Self { call, window, activity: 0, before: None, is_animated: false, may_glide: false }
+        Self { call, window, activity: 0, before: None, is_animated: false }
     }
 
     /// Call it just before the input.
@@ -80,11 +79,6 @@ impl<'a> Settler<'a> {
         self.is_animated = false;
     }
 
-    /// A key that takes the caret out of view sets the text gliding after it.
-    pub fn allow_for_gliding(&mut self) {
-        self.may_glide = true;
-    }
-
     pub fn settle(mut self) -> Result<AppState> {
         for round in 0..ROUNDS {
             let view = self.call.view()?;
@@ -95,9 +89,7 @@ impl<'a> Settler<'a> {
             let first_paint = if round == 0 { delay::FIRST_PAINT } else { delay::QUIET };
             match self.await_drawing(&surfaces, first_paint)? {
                 Drawing::GoesOn => self.note_animated(&view),
-                Drawing::Paused if self.is_animated && self.may_glide => {
-                    self.await_end_of_glide(&view, &surfaces)?
-                }
+                Drawing::Paused if self.is_animated => self.await_end_of_glide(&view, &surfaces)?,
                 Drawing::Paused => {}
             }
             let Some(answer_time) = self.answer_time(&surfaces)? else { return Ok(AppState::NotResponding) };
@@ -161,8 +153,8 @@ impl<'a> Settler<'a> {
         Ok(Drawing::Paused)
     }
 
-    /// In an animated window no pause shows when a glide ends, so its pictures are watched for changes outside
-    /// the animation.
+    /// Any input may set content gliding, as a key does that takes the caret out of view. In an animated
+    /// window no pause shows when that ends, so its pictures are watched for changes outside the animation.
     fn await_end_of_glide(&mut self, view: &View, surfaces: &[Surface]) -> Result<()> {
         let (call, window) = (self.call, view.by_id(self.window));
         let window = window.filter(|window| window.on_screen && view.screenshots(window));
@@ -172,16 +164,19 @@ impl<'a> Settler<'a> {
         let Some(mut frame) = capture() else { return Ok(()) };
         let (animation, started) = (call.engine.animated.area(self.window), call.clock().now());
         let is_animation = |area: &Rect| animation.is_some_and(|animation| animation.encloses(area));
-        let mut last_glide = None;
+        let (mut last_glide, mut last_area) = (None, None);
         loop {
             self.await_activity(surfaces, delay::QUIET)?;
             let Some(next) = capture() else { return Ok(()) };
             match Patch::differing_area(&frame, &next, window.bounds).filter(|area| !is_animation(area)) {
                 Some(area) if call.clock().since(started) > delay::TRANSITION => {
-                    call.engine.animated.note_area(self.window, area);
+                    // A clock or a caret may have changed in one frame too, but not in two.
+                    if let Some(area) = last_area.and_then(|last| area.intersection(&last)) {
+                        call.engine.animated.note_area(self.window, area);
+                    }
                     return Ok(());
                 }
-                Some(_) => last_glide = Some(call.clock().now()),
+                Some(area) => (last_glide, last_area) = (Some(call.clock().now()), Some(area)),
                 // The last steps of a glide are frames apart.
                 None if last_glide.is_some_and(|time| call.clock().since(time) < 2 * delay::QUIET) => {}
                 None => return Ok(()),

@@ -79,10 +79,8 @@ impl Run<'_> {
                 || Ok(guard.view()?.scene.surfaces.iter().any(|it| is_new(it.id, it.kind)).then_some(()));
             guard.gate.budget().poll_for(guard.traits().dialog_delay, opened)?;
         }
-        match step.kind {
-            StepKind::Scroll { .. } => settler.expect_gliding(),
-            StepKind::Type { .. } | StepKind::Keypress(_) if next.is_none() => settler.allow_for_gliding(),
-            _ => {}
+        if matches!(step.kind, StepKind::Scroll { .. }) {
+            settler.expect_gliding();
         }
         self.app_state = settler.settle_if_possible();
         if matches!(step.kind, StepKind::Type { .. } | StepKind::SetValue { .. }) {
